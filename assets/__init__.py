@@ -1,0 +1,1 @@
+"""Files that ship with Inkfill: browser code, word lists and trained weights."""

@@ -1,0 +1,14 @@
+"""The largest input that Inkfill takes. docs/reference.md lists these for users."""
+
+DRAFT_CHARACTERS = 250_000
+BLANKS = 250
+CANDIDATES = 8
+ATTRIBUTES = 6
+ATTRIBUTE_WEIGHT = 5.0
+KEYWORDS = 4  # in one blank
+TERM_CHARACTERS = 80  # a keyword, an avoided word or an attribute
+AVOIDED_WORDS = 500
+DISMISSED_FILLS = 200  # for one blank
+FILL_CHARACTERS = 5_000  # a locked, dismissed or accepted fill
+FILL_WORDS = 80  # the most that `min_words` and `max_words` can ask for
+NOTE_CHARACTERS = 300
