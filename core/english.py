@@ -1,0 +1,30 @@
+"""The closed classes of English words that decoding, priors and masking treat apart from content words."""
+
+
+def _set(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
+NEGATIONS = _set(
+    """not no never nothing none nobody nowhere neither nor cannot without hardly barely can't couldn't didn't doesn't
+    don't hadn't hasn't haven't isn't shouldn't wasn't weren't won't wouldn't aren't ain't"""
+)
+
+DANGLING = _set("a an the and or but nor my your our their its very than because whose")
+"""Words that cannot end a clause."""
+
+FUNCTION_WORDS = (
+    NEGATIONS
+    | DANGLING
+    | _set(
+        """i me mine myself you yours yourself he him his himself she her hers herself it itself we us ours ourselves
+        they them theirs themselves this that these those who whom which what where when why how there here
+        am is are was were be been being do does did done have has had having will would shall should can could may
+        might must i'm i've i'd i'll it's he's she's that's there's we're we've they're you're you'll you've
+        of in on at to for from by with about as into onto over under up down out off through between among after
+        before during until since while against around upon within across along toward towards
+        if then so though although unless whether yet also too just only even still again ever quite rather
+        all any both each either every few many more most much other others own same several some such another
+        one something anything everything someone anyone everyone now"""
+    )
+)

@@ -1,0 +1,1 @@
+"""Masking, and the one loop that trains every trainable model."""

@@ -1,0 +1,58 @@
+"""Draws batches of masked examples. A step's batches depend only on the seed and the step, so a run can resume."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from random import Random
+
+from core.errors import InkfillError
+from core.template import Example
+from core.training.masking import Masking, mask
+
+BATCH = 8
+BATCHES_A_STEP = 2
+_POOL_STEPS = 24
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    texts: Sequence[str]
+    share: float
+
+
+class Examples:
+    def __init__(self, sources: Sequence[Source], maskings: Sequence[Masking], rate: float, seed: str) -> None:
+        self._sources, self._maskings, self._rate, self._seed = sources, maskings, rate, seed
+        self._pool: tuple[int, list[list[Example]]] = (-1, [])
+
+    def draw(self, count: int, salt: int = 0) -> list[list[Example]]:
+        """`count` examples, in batches of like length so that little of the work is padding."""
+        random = Random(f"{self._seed}/{salt}")
+        shares = [source.share for source in self._sources]
+        examples: list[Example] = []
+        for _ in range(100 * count):
+            text = random.choice(random.choices(self._sources, shares)[0].texts)
+            if example := mask(text, self._maskings, self._rate, random):
+                examples.append(example)
+            if len(examples) == count:
+                break
+        else:
+            raise InkfillError(f"The texts are too short for {' or '.join(self._maskings)} masking.")
+        examples.sort(key=lambda example: _size(example.template.texts))
+        batches = []
+        for start in range(0, count, BATCH * BATCH):
+            band = sorted(examples[start : start + BATCH * BATCH], key=lambda example: _size(example.fills))
+            batches += [band[i : i + BATCH] for i in range(0, len(band), BATCH)]
+        random.shuffle(batches)
+        return batches
+
+    def step(self, step: int) -> list[list[Example]]:
+        pool, index = divmod(step, _POOL_STEPS)
+        if self._pool[0] != pool:
+            self._pool = (pool, self.draw(_POOL_STEPS * BATCHES_A_STEP * BATCH, pool))
+        return self._pool[1][index * BATCHES_A_STEP : (index + 1) * BATCHES_A_STEP]
+
+
+def _size(texts: Sequence[str]) -> int:
+    """Roughly in quarters of a token."""
+    return sum(len(text) + 4 for text in texts)
