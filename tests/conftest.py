@@ -1,6 +1,9 @@
 import pytest
 from hypothesis import settings
 
+from core.settings import Settings
+from core.store import Store
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -19,3 +22,10 @@ def home(tmp_path, monkeypatch):
     folder = tmp_path / "home"
     monkeypatch.setenv("INKFILL_HOME", str(folder))
     return folder
+
+
+@pytest.fixture
+def store(home):
+    store = Store.open(Settings())
+    yield store
+    store.close()

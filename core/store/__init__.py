@@ -1,0 +1,40 @@
+"""Everything that Inkfill keeps, in one database. docs/storage.md describes the tables.
+
+A write has reached the disk when its method returns. A store can be shared by threads, and a database by processes.
+"""
+
+from uuid import uuid4
+
+from core.settings import Settings
+from core.store.database import Database
+from core.store.discriminators import DiscriminatorInfo, Discriminators
+from core.store.drafts import DraftConflict, DraftInfo, Drafts, SavedDraft
+from core.store.edits import Edits
+from core.store.models import PropertyRow
+
+__all__ = ["DiscriminatorInfo", "DraftConflict", "DraftInfo", "SavedDraft", "Store"]
+
+
+class Store:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self.edits = Edits(database)
+        self.drafts = Drafts(database)
+        self.discriminators = Discriminators(database)
+        self.local_writer = _local_writer(database)
+        """The random id of the one person who uses Inkfill locally."""
+
+    @classmethod
+    def open(cls, settings: Settings) -> "Store":
+        """Create or migrate the database in the data folder."""
+        return cls(Database.open(settings.home))
+
+    def close(self) -> None:
+        self._database.engine.dispose()
+
+
+def _local_writer(database: Database) -> str:
+    with database.write("set up the database") as session:
+        row = session.get(PropertyRow, "local_writer") or PropertyRow(key="local_writer", value=uuid4().hex)
+        session.add(row)
+        return row.value
