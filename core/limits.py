@@ -18,4 +18,4 @@ SAVED_DRAFTS = 1_000  # for one writer
 NAME_CHARACTERS = 200  # of a saved draft
 SEARCH_CHARACTERS = 500
 DOCUMENT_BYTES = 20_000_000
-UNPACKED_DOCUMENT_BYTES = 100_000_000  # all the parts of a .docx
+UNPACKED_DOCUMENT_BYTES = 60_000_000  # all the parts of a .docx

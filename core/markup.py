@@ -15,7 +15,7 @@ HEADING_MARKER = re.compile(r"[ \t>]*+#{1,6}[ \t]++")
 LINE = re.compile(r"[^\r\n\u2028\u2029]+")
 
 _QUOTE_MARKER = re.compile(r"[ \t]*+>[ \t>]*+")
-_RULE = re.compile(r"[ \t]*+(?:[-*=~][ \t]*+){3,}+")
+_RULE = re.compile(r"[ \t]*+(?:(?:[-*=~][ \t]*+){3,}+|_(?: _){2,}+[ \t]*+)")
 _FENCE = re.compile(r"[ \t>]*+(?P<marks>`{3,}+|~{3,}+)(?P<language>[^`]*+)")
 _PARAGRAPH_BREAK = r"\n[ \t\r]*+\n"
 _EMPTY_LINE_AHEAD = re.compile(rf"\r?{_PARAGRAPH_BREAK}")
