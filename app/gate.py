@@ -1,0 +1,55 @@
+"""Who is let in. In local mode that is this computer's own programs and Inkfill's own page, and no other website."""
+
+import re
+from ipaddress import ip_address
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+# Gradio's routes that take in or hand out files. Inkfill uses none of them.
+_FILE_ROUTES = re.compile(r"/gradio_api/(?:upload|file[=/]|proxy=|process_recording|stream/|deep_link)")
+_PORT = re.compile(r":\d+$")
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host.removeprefix("[").removesuffix("]")).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, public: bool) -> None:
+        self.app = app
+        self.public = public
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self.app(scope, receive, send)
+        if refusal := self._refusal(scope):
+            return await JSONResponse({"error": refusal}, 403)(scope, receive, send)
+
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers["X-Content-Type-Options"] = "nosniff"
+                if not self.public:
+                    headers["Content-Security-Policy"] = "frame-ancestors 'self'"
+            await send(message)
+
+        return await self.app(scope, receive, send_guarded)
+
+    def _refusal(self, scope: Scope) -> str | None:
+        if _FILE_ROUTES.search(scope["path"]):
+            return "Inkfill does not take uploads or serve files."
+        if self.public:
+            return None
+        headers = Headers(scope=scope)
+        host = headers.get("host", "")
+        # A site can point its own name at 127.0.0.1, but the browser then sends that name as the host.
+        if not is_loopback(_PORT.sub("", host)) or "x-forwarded-for" in headers or "forwarded" in headers:
+            return "This Inkfill serves only its own computer. To put it behind a proxy, start it with --public."
+        if headers.get("origin", f"http://{host}") != f"http://{host}":
+            return "Another website may not use this Inkfill."
+        return None

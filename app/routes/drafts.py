@@ -1,0 +1,83 @@
+"""Routes for named drafts, in local mode. assets/web/shelf.js states what each answers."""
+
+from base64 import b64encode
+from dataclasses import asdict
+from typing import Any
+
+from pydantic import Base64Bytes
+
+from app.backend import Backend
+from app.routes.transport import Handler
+from core.schema import Input, validate
+from core.store import DraftConflict
+
+
+class Identified(Input):
+    id: int
+
+
+class Contents(Input):
+    name: str
+    text: str
+    state: dict[str, Any]
+
+
+class NewDraft(Contents):
+    original: Base64Bytes | None = None
+
+
+class ChangedDraft(Identified, Contents):
+    revision: int
+
+
+def list_drafts(backend: Backend, _: object) -> object:
+    store, writer = backend.local()
+    return [asdict(info) for info in store.drafts.list(writer)]
+
+
+def get(backend: Backend, data: object) -> object:
+    store, writer = backend.local()
+    return asdict(store.drafts.get(writer, validate(Identified, data).id))
+
+
+def create(backend: Backend, data: object) -> object:
+    store, writer = backend.local()
+    draft = validate(NewDraft, data)
+    return asdict(store.drafts.create(writer, draft.name, draft.text, draft.state, draft.original))
+
+
+def save(backend: Backend, data: object) -> object:
+    store, writer = backend.local()
+    draft = validate(ChangedDraft, data)
+    names = {info.id: info.name for info in store.drafts.list(writer)}
+    if draft.id not in names:
+        return {"conflict": None}
+    try:
+        revision = store.drafts.save(writer, draft.id, draft.revision, draft.text, draft.state)
+    except DraftConflict as conflict:
+        return {"conflict": asdict(conflict.current)}
+    if draft.name != names[draft.id]:
+        store.drafts.rename(writer, draft.id, draft.name)
+    return {"revision": revision}
+
+
+def delete(backend: Backend, data: object) -> object:
+    store, writer = backend.local()
+    store.drafts.delete(writer, validate(Identified, data).id)
+    return {}
+
+
+def original(backend: Backend, data: object) -> object:
+    store, writer = backend.local()
+    file = store.drafts.original(writer, validate(Identified, data).id)
+    return None if file is None else b64encode(file).decode()
+
+
+HANDLERS: dict[str, Handler] = {
+    "drafts/list": list_drafts,
+    "drafts/get": get,
+    "drafts/create": create,
+    "drafts/save": save,
+    "drafts/delete": delete,
+    "drafts/original": original,
+}

@@ -1,0 +1,90 @@
+"""Routes for accepting, and for the history of accepted edits, in local mode."""
+
+from io import StringIO
+
+from starlette.responses import Response
+
+from app.backend import Backend
+from app.routes.drafts import Identified
+from app.routes.transport import Handler
+from core.edits import Edit, ExportFormat
+from core.schema import Input, validate
+
+PAGE = 30
+SHOWN_FILLS = 4
+CONTEXT = 70  # characters on each side of a fill
+
+
+class Search(Input):
+    search: str = ""
+    before: int | None = None
+
+
+class Export(Input):
+    format: ExportFormat
+
+
+def list_edits(backend: Backend, data: object) -> object:
+    store, writer = backend.local()
+    query = validate(Search, data)
+    edits = store.edits.list(writer, query.search, PAGE + 1, query.before)
+    rows = [
+        {
+            "id": edit.id,
+            "created_at": edit.created_at,
+            "source": edit.source,
+            "attributes": edit.attributes,
+            "pieces": excerpt(edit),
+        }
+        for edit in edits[:PAGE]
+    ]
+    return {"edits": rows, "more": len(edits) > PAGE}
+
+
+def get(backend: Backend, data: object) -> object:
+    store, writer = backend.local()
+    edit = store.edits.get(writer, validate(Identified, data).id)
+    return {"draft": edit.draft, "text": edit.text}
+
+
+def delete(backend: Backend, data: object) -> object:
+    store, writer = backend.local()
+    store.edits.delete(writer, validate(Identified, data).id)
+    return {}
+
+
+def export(backend: Backend, data: object) -> object:
+    store, writer = backend.local()
+    file = StringIO(newline="")
+    store.edits.export(writer, file, validate(Export, data).format)
+    return Response(file.getvalue(), media_type="application/octet-stream")
+
+
+def excerpt(edit: Edit) -> list[str]:
+    """The first fills with a little of the text around them: context at even places, and fills at odd ones."""
+    spans = edit.spans[:SHOWN_FILLS]
+    end = edit.spans[SHOWN_FILLS][0] if len(edit.spans) > SHOWN_FILLS else len(edit.draft)
+    edges = [0, *(offset for span in spans for offset in span), end]
+    first, *between, last = (edit.draft[start:stop] for start, stop in zip(edges[::2], edges[1::2], strict=True))
+    pieces = [first if len(first) <= CONTEXT else f"…{_tail(first)}"]
+    for fill, gap in zip(edit.fills, between, strict=False):
+        pieces += [fill, gap if len(gap) <= 2 * CONTEXT else f"{_head(gap)} … {_tail(gap)}"]
+    whole = len(last) <= CONTEXT and end == len(edit.draft)
+    return [*pieces, edit.fills[len(between)], last if whole else f"{_head(last)}…"]
+
+
+def _head(text: str) -> str:
+    return text[:CONTEXT].rsplit(" ", 1)[0].rstrip()
+
+
+def _tail(text: str) -> str:
+    return text[-CONTEXT:].split(" ", 1)[-1].lstrip()
+
+
+HANDLERS: dict[str, Handler] = {
+    "accept": Backend.accept,
+    "edits/list": list_edits,
+    "edits/get": get,
+    "edits/delete": delete,
+    "edits/export": export,
+}

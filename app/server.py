@@ -1,0 +1,125 @@
+"""Builds the Gradio app and serves it."""
+
+import errno
+import os
+import socket
+import sys
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+from starlette.middleware import Middleware
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+
+import assets
+from app.api import add_api
+from app.backend import Backend
+from app.gate import Gate, is_loopback
+from app.routes import page_routes
+from core import limits
+from core.errors import InkfillError
+from core.settings import Settings
+
+DEFAULT_HOST = "127.0.0.1"
+DEFAULT_PORT = 7860
+QUEUED_REQUESTS = 32
+REQUEST_BYTES = 2 * limits.DOCUMENT_BYTES  # a file in base64, with its text
+
+WEB = Path(assets.__file__).with_name("web")
+_HEAD = "".join(f'<link rel="stylesheet" href="inkfill/web/{name}.css">' for name in ("base", "layout", "results"))
+
+
+class Site(gr.Blocks):
+    """The page and the API. Building it opens no database and loads no model; launching it does."""
+
+    backend: Backend
+
+    def __init__(self) -> None:
+        super().__init__(title="Inkfill", analytics_enabled=False, fill_width=True)
+        with self:
+            # Gradio evaluates its templates as JavaScript, so this one is static and the scripts draw all text.
+            gr.HTML(
+                html_template=(WEB / "editor.html").read_text("utf-8"),
+                js_on_load=(WEB / "start.js").read_text("utf-8"),
+                apply_default_css=False,
+            )
+            add_api(lambda: self.backend)
+        self.queue(max_size=QUEUED_REQUESTS, api_open=False)
+
+    def launch(  # type: ignore[override]
+        self, *, server_name: str | None = None, server_port: int | None = None, public: bool = False, **options: Any
+    ) -> Any:
+        """Gradio's launch, with Inkfill's routes and guards. Anything that lets others in makes the server public."""
+        host = server_name or os.environ.get("GRADIO_SERVER_NAME") or DEFAULT_HOST
+        port = _port_from_environment() if server_port is None else server_port
+        _check_address(host, port)
+        public = public or not is_loopback(host) or bool(os.environ.get("SPACE_ID") or options.get("share"))
+        settings = Settings()
+        self.backend = Backend.open(settings, public)
+        self.backend.start_loading()
+        theme = gr.themes.Base(font=["system-ui"], font_mono=["monospace"])
+        ours = {
+            "server_name": host,
+            "server_port": port,
+            "share": False,
+            "theme": theme.set(body_background_fill="#f4f2ec", body_background_fill_dark="#17181b"),
+            "head": _HEAD,
+            "favicon_path": WEB / "icon.svg",
+            "footer_links": [],
+            "blocked_paths": [str(settings.home.expanduser()), str(settings.cache.expanduser())],
+            "run_history": False,
+            "enable_monitoring": False,
+            "ssr_mode": False,
+            "mcp_server": False,
+            "pwa": False,
+            "num_workers": 0,
+            "app_kwargs": {
+                "routes": [page_routes(self.backend, WEB)],
+                "middleware": [
+                    Middleware(Gate, public=public),
+                    Middleware(RequestBodyLimitMiddleware, max_body_size=REQUEST_BYTES),
+                ],
+            },
+        }
+        return super().launch(**(ours | options))
+
+    def serve(self, host: str | None = None, port: int | None = None, public: bool = False) -> None:
+        """Launch, say where, and run until interrupted."""
+        self.launch(server_name=host, server_port=port, public=public, quiet=True, prevent_thread_lock=True)
+        mode = "public: it stores no draft or edit" if self.backend.public else "for this computer only"
+        print(f"Inkfill is running at {self.local_url} ({mode}). Press Ctrl+C to stop.", flush=True)
+        self.block_thread()
+
+    def main(self) -> None:
+        """`serve` as a program: a failure is one line, not a traceback."""
+        try:
+            self.serve()
+        except InkfillError as error:
+            sys.exit(str(error))
+
+
+def serve(host: str | None = None, port: int | None = None, public: bool = False) -> None:
+    Site().serve(host, port, public)
+
+
+def _port_from_environment() -> int:
+    value = os.environ.get("GRADIO_SERVER_PORT") or str(DEFAULT_PORT)
+    if not value.isdecimal():
+        raise InkfillError(f"GRADIO_SERVER_PORT is {value!r}, which is not a port number.")
+    return int(value)
+
+
+def _check_address(host: str, port: int) -> None:
+    """Gradio reports every failure to bind as a range without an empty port, so find the cause first."""
+    if not 0 < port < 65536:
+        raise InkfillError(f"The port must be from 1 to 65535, not {port}.")
+    address = host.removeprefix("[").removesuffix("]")
+    try:
+        socket.create_server((address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET).close()
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise InkfillError(
+                f"Port {port} is in use, perhaps by another Inkfill. "
+                "Stop that program, or choose another port with --port or GRADIO_SERVER_PORT."
+            ) from None
+        raise InkfillError(f"Could not listen on {host}, port {port}: {error.strerror}.") from None

@@ -1,0 +1,53 @@
+// Which blanks are shown together, and how much of the text is shown around them.
+
+const WHOLE = 360; // a text this short is shown entire
+const [FEW_BLANKS, SHORT_TEXT] = [5, 1500]; // and these few blanks in this much text are one passage
+const [NEAR, LONGEST] = [160, 420];
+const [BEFORE, AFTER] = [110, 80];
+const SENTENCE_END = /[.!?…]["'”’)]*(?=\s)|\n\s*\n/g;
+
+/** The blanks that are close enough to `blank` to be read, and accepted, with it. */
+export function passageOf(text, blanks, blank) {
+  if (text.length <= WHOLE || (blanks.length <= FEW_BLANKS && text.length <= SHORT_TEXT)) return blanks;
+  let group = [];
+  for (const next of blanks) {
+    const apart = group.length && (next.start - group.at(-1).end > NEAR || next.start - group[0].start > LONGEST);
+    if (apart && group.includes(blank)) break;
+    group = apart ? [next] : [...group, next];
+  }
+  return group;
+}
+
+/** The end of `text`, from the start of a sentence if one is near, and otherwise from a word. */
+export function lead(text, length = BEFORE) {
+  if (text.length <= length) return text.trimStart();
+  const piece = text.slice(-length);
+  const [stop] = piece.matchAll(SENTENCE_END);
+  const rest = stop && piece.slice(stop.index + stop[0].length).trimStart();
+  return rest?.length > 15 ? rest : `…${piece.replace(/^\S*\s+(?=\S)|^[\uDC00-\uDFFF]/, "")}`;
+}
+
+/** The start of `text`, likewise. */
+export function trail(text, length = AFTER) {
+  if (text.length <= length) return text.trimEnd();
+  const piece = text.slice(0, length);
+  const stop = [...piece.matchAll(SENTENCE_END)].at(-1);
+  return stop ? piece.slice(0, stop.index + stop[0].length).trimEnd() : `${piece.replace(/\s+\S*$|[\uD800-\uDBFF]$/, "")}…`;
+}
+
+/** The text before, between and after `spans`, cut short where it is long: one more piece than there are spans. */
+export function surroundings(text, spans) {
+  const edges = [0, ...spans.flatMap(({ start, end }) => [start, end]), text.length];
+  return Array.from({ length: spans.length + 1 }, (_, index) => {
+    const gap = text.slice(edges[2 * index], edges[2 * index + 1]);
+    if (text.length <= WHOLE) return gap;
+    if (index === 0) return lead(gap);
+    if (index === spans.length) return trail(gap);
+    return gap.length > BEFORE + AFTER ? `${trail(gap).replace(/…$/, "")} … ${lead(gap).replace(/^…/, "")}` : gap;
+  });
+}
+
+/** The children of a passage: the surroundings, with `draw(span, index)` in each span's place. */
+export function weave(text, spans, draw) {
+  return surroundings(text, spans).flatMap((gap, index) => (index < spans.length ? [gap, draw(spans[index], index)].flat() : gap));
+}

@@ -1,0 +1,109 @@
+// Shades each sentence by how likely it is to have the chosen attribute. Sentences under a half are also underlined.
+
+import { $, debounce, element, percent, plural } from "./dom.js";
+import { draft, on } from "./draft.js";
+import { warn } from "./messages.js";
+import { stream } from "./server.js";
+import { attributes, labelOf } from "./settings.js";
+import { box, focusDraft, reveal, setShades } from "./sheet.js";
+import { difference, follow, fromServer } from "./text.js";
+
+const BARS = 240;
+let sentences = [];
+let shadedText = "";
+let controller = null;
+let status = "";
+
+const drifts = (sentence) => sentence.relevance < 0.5;
+const tone = (sentence) => (drifts(sentence) ? "off-tone" : "on-tone");
+
+function goTo(sentence) {
+  focusDraft();
+  box.setSelectionRange(sentence.start, sentence.end);
+  reveal(sentence.start);
+}
+
+function describe() {
+  if ($("tone").hidden) return;
+  const label = labelOf(attributes()[0] ?? "");
+  const caret = box.selectionStart;
+  const here = sentences.find((sentence) => sentence.start <= caret && caret <= sentence.end);
+  const summary = `${sentences.filter(drifts).length} of ${plural(sentences.length, "sentence")} not ${label} (dotted)`;
+  $("tone-here").textContent = status || `${summary}${here ? ` · this one is ${percent(here.relevance)} ${label}` : ""}`;
+  $("drift").disabled = !sentences.some(drifts);
+}
+
+function drawStrip() {
+  const size = Math.ceil(sentences.length / BARS);
+  const bars = [];
+  for (let index = 0; index < sentences.length; index += size) {
+    const group = sentences.slice(index, index + size);
+    const relevance = group.reduce((sum, sentence) => sum + sentence.relevance, 0) / group.length;
+    const style = `--tone: var(--${tone({ relevance })}); --height: ${Math.max(8, relevance * 100)}%`;
+    bars.push(element("span", { style, title: percent(relevance), onclick: () => sentences[index] && goTo(sentences[index]) }));
+  }
+  $("tone-strip").replaceChildren(...bars);
+  $("tone-strip").classList.toggle("few", bars.length < 100);
+}
+
+function paint() {
+  setShades(sentences.map((sentence) => ({
+    start: sentence.start,
+    end: sentence.end,
+    class: tone(sentence),
+    style: `--strength: ${(0.05 + 0.4 * Math.abs(sentence.relevance - 0.5)).toFixed(2)}`,
+  })));
+  describe();
+}
+
+async function measure() {
+  controller?.abort();
+  $("tone").hidden = !$("shade").checked;
+  status = attributes().length ? "Reading…" : "Choose an attribute to shade the sentences by.";
+  if ($("tone").hidden || !attributes().length) {
+    sentences = [];
+    drawStrip();
+    return paint();
+  }
+  const { signal } = (controller = new AbortController());
+  const text = (shadedText = draft.text);
+  const place = fromServer(text);
+  const found = [];
+  let painted = performance.now();
+  describe();
+  try {
+    for await (const { item, status: waiting } of stream("shade", { draft: text, attributes: attributes() }, signal)) {
+      if (item) found.push(place(item));
+      status = waiting || "Reading…";
+      if (performance.now() - painted < 300) continue;
+      painted = performance.now();
+      sentences = [...found, ...sentences.filter((old) => old.start >= (found.at(-1)?.end ?? 0))];
+      paint();
+    }
+    [sentences, status] = [found, ""];
+  } catch (error) {
+    if (signal.aborted) return;
+    [sentences, $("shade").checked, $("tone").hidden] = [[], false, true];
+    warn(error.message);
+  }
+  drawStrip();
+  paint();
+}
+
+const measureSoon = debounce(measure, 700);
+
+on("text", () => {
+  if (!$("shade").checked) return;
+  controller?.abort();
+  sentences = follow(sentences, [difference(shadedText, draft.text, draft.selection[1])]);
+  shadedText = draft.text;
+  paint();
+  measureSoon();
+});
+on("settings", ({ id, settled }) => id === "attribute" && settled && measure());
+on("caret", describe);
+$("shade").addEventListener("change", measure);
+$("drift").addEventListener("click", () => {
+  const drifting = sentences.filter(drifts);
+  goTo(drifting.find((sentence) => sentence.start >= box.selectionEnd) ?? drifting[0]);
+});
