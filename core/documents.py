@@ -16,6 +16,7 @@ from core.docx_text import read_text, write_text
 from core.draft import find_blanks, splice
 from core.errors import InkfillError
 from core.markup import LINE
+from core.texts import decode
 
 SUFFIXES = (".txt", ".md", ".docx")
 
@@ -50,14 +51,6 @@ def save_document(text: str, name: str, original: bytes | None = None) -> bytes:
     if original is not None and original.startswith(b"PK\x03\x04") != (suffix == ".docx"):
         original = None
     return _save_docx(text, name, original) if suffix == ".docx" else _save_text(text, name, original)
-
-
-def decode(data: bytes, name: str) -> str:
-    """UTF-8 text, with its line ends as they are."""
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise InkfillError(f"{name} is not UTF-8 text. Save it as UTF-8 and try again.") from None
 
 
 def _suffix(name: str) -> str:

@@ -16,7 +16,7 @@ from core.schema import Draft, Fill, FillResult, Input, Term
 from core.sentences import Span
 
 Source = Literal["steered", "unmodified", "edited"]
-ExportFormat = Literal["jsonl", "csv"]
+ExportFormat = Literal["jsonl", "json", "csv"]
 SavedText = Annotated[str, StringConstraints(max_length=limits.SAVED_CHARACTERS)]
 
 _CSV_COLUMNS = ("id", "created_at", "writer", "source", "attributes", "fills", "draft", "text")
@@ -91,13 +91,17 @@ def check_accept(request: AcceptRequest) -> NewEdit:
 
 def write_edits(edits: Iterable[Edit], file: TextIO, format: ExportFormat) -> int:
     """Write to a UTF-8 file opened with newline="", and return the number of edits."""
+    records = (edit.as_json() for edit in edits)
+    if format == "json":
+        everything = list(records)
+        json.dump(everything, file, indent=1)
+        return len(everything)
     table = csv.writer(file)
     if format == "csv":
         file.write("\ufeff")  # without the mark, Excel does not read the file as UTF-8
         table.writerow(_CSV_COLUMNS)
     count = 0
-    for edit in edits:
-        record = edit.as_json()
+    for record in records:
         if format == "csv":
             table.writerow(_cell(record[column]) for column in _CSV_COLUMNS)
         else:

@@ -1,0 +1,146 @@
+"""`inkfill fill` and `inkfill rewrite`."""
+
+import json
+import sys
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from app.cli import common
+from app.cli.common import AsJson, print_json
+from app.cli.results import print_result
+from core import limits
+from core.draft import check_blanks, find_blanks
+from core.errors import InkfillError
+from core.schema import DEFAULT_CANDIDATES, DEFAULT_FLUENCY, DEFAULT_MODEL, DEFAULT_RELEVANCE, FillRequest, validate
+from core.texts import decode, read_bytes
+
+File = Annotated[Path | None, typer.Option(help="Read the draft from a UTF-8, .md or .docx file.")]
+Attributes = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME:LABEL[=WEIGHT]", help="What to steer towards, such as sentiment:negative. Repeatable."),
+]
+Relevance = Annotated[float, typer.Option(metavar="0..1", help="How hard to push towards the attribute.")]
+Fluency = Annotated[float, typer.Option(metavar="0..1", help="How closely to keep to what reads most naturally.")]
+Candidates = Annotated[int, typer.Option(metavar="N", help="How many to show in each column.")]
+Seed = Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same result.")]
+Method = Annotated[str, typer.Option(metavar="guided|gradient", help="How to steer.")]
+Model = Annotated[str, typer.Option(metavar="NAME_OR_PATH", help="A model's name, a hub name or a folder.")]
+Avoid = Annotated[list[str] | None, typer.Option(metavar="WORD", help="A word never to suggest. Repeatable.")]
+Note = Annotated[str, typer.Option(help="Who and where the draft is about.")]
+
+
+def fill(
+    context: typer.Context,
+    draft: Annotated[str | None, typer.Argument(metavar="DRAFT", help="Text with blanks: ___ or [sentence].")] = None,
+    file: File = None,
+    batch: Annotated[
+        Path | None, typer.Option(help="JSON Lines of requests; prints a result a line. Other options are defaults.")
+    ] = None,
+    attribute: Attributes = None,
+    relevance: Relevance = DEFAULT_RELEVANCE,
+    fluency: Fluency = DEFAULT_FLUENCY,
+    candidates: Candidates = DEFAULT_CANDIDATES,
+    seed: Seed = None,
+    method: Method = "guided",
+    model: Model = DEFAULT_MODEL,
+    avoid: Avoid = None,
+    note: Note = "",
+    as_json: AsJson = False,
+) -> None:
+    """Fill the blanks in a draft. Put -- before a draft that starts with a hyphen."""
+    if [draft, file, batch].count(None) != 2:
+        raise InkfillError('Give one draft, --file or --batch, as in: inkfill fill "The room was ___."')
+    options = _options(context)
+    if batch is not None:
+        _fill_batch(batch, options)
+        return
+    request = _checked(options | {"draft": _draft(draft, file)})
+    for progress in common.open_engine().stream(request):
+        if 0 < progress.done < progress.total:
+            print(f"Filled {progress.done} of {progress.total} blanks.", file=sys.stderr)
+    print_result(progress.result, as_json)
+
+
+def rewrite(
+    context: typer.Context,
+    draft: Annotated[str | None, typer.Argument(metavar="DRAFT", help="Finished text, without blanks.")] = None,
+    file: File = None,
+    attribute: Attributes = None,
+    relevance: Relevance = DEFAULT_RELEVANCE,
+    fluency: Fluency = DEFAULT_FLUENCY,
+    candidates: Candidates = DEFAULT_CANDIDATES,
+    seed: Seed = None,
+    method: Method = "guided",
+    model: Model = DEFAULT_MODEL,
+    avoid: Avoid = None,
+    note: Note = "",
+    as_json: AsJson = False,
+) -> None:
+    """Replace the words that pull against an attribute."""
+    if [draft, file].count(None) != 1:
+        raise InkfillError("Give one draft or --file to rewrite.")
+    if not attribute:
+        raise InkfillError("Say what to rewrite towards, as in: --attribute sentiment:positive")
+    request = validate(FillRequest, _options(context) | {"draft": _draft(draft, file)})
+    print_result(common.open_engine().rewrite(request), as_json)
+
+
+def _options(context: typer.Context) -> dict[str, Any]:
+    """The command's options as the fields of a request, checked before any file is read."""
+    given = context.params | {"attributes": context.params["attribute"], "draft": ""}
+    fields = {name: value for name, value in given.items() if name in FillRequest.model_fields and value is not None}
+    return validate(FillRequest, fields).model_dump()
+
+
+def _draft(draft: str | None, file: Path | None) -> str | None:
+    if file is None:
+        return draft
+    if file.suffix.lower() not in (".md", ".docx"):
+        return decode(read_bytes(file, limits.DOCUMENT_BYTES), str(file))
+    from core.documents import open_document
+
+    return open_document(read_bytes(file, limits.DOCUMENT_BYTES), file.name)
+
+
+def _checked(fields: object) -> FillRequest:
+    """The engine checks too, but only after seconds of imports."""
+    request = validate(FillRequest, fields)
+    check_blanks(request.draft, find_blanks(request.draft))
+    return request
+
+
+def _fill_batch(path: Path, options: dict[str, Any]) -> None:
+    engine = cache(common.open_engine)
+    defaults = {name: value for name, value in options.items() if name != "draft"}
+    total = failed = 0
+    for number, line in _batch_lines(path):
+        total += 1
+        try:
+            request = _checked(defaults | _parse(line))
+            print_json(engine().fill(request).model_dump(mode="json"))
+        except InkfillError as error:
+            failed += 1
+            print_json({"error": f"Line {number}: {error}"})
+    if not total:
+        raise InkfillError(f'{path} holds no request. Write one a line, such as {{"draft": "The room was ___."}}')
+    if failed:
+        raise InkfillError(f'{failed} of {total} requests failed. Each has an "error" line in place of its result.')
+
+
+def _batch_lines(path: Path) -> Iterator[tuple[int, bytes]]:
+    lines = read_bytes(path).splitlines()
+    return ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+
+
+def _parse(line: bytes) -> dict[str, Any]:
+    try:
+        fields = json.loads(decode(line, "The line"))
+    except (ValueError, RecursionError):
+        fields = None
+    if not isinstance(fields, dict):
+        raise InkfillError('Write one JSON object a line, such as {"draft": "The room was ___."}')
+    return fields

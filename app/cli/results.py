@@ -1,0 +1,52 @@
+"""A result for a terminal. Text goes to rich as `Text`, so nothing in a draft is read as markup."""
+
+from rich.console import Console
+from rich.text import Text
+
+from app.cli.common import print_json, printable
+from core.schema import Candidate, FillResult
+
+WHOLE_DRAFT_CHARACTERS = 600
+CONTEXT_CHARACTERS = 40
+
+
+def print_result(result: FillResult, as_json: bool) -> None:
+    if as_json:
+        print_json(result.model_dump(mode="json"))
+        return
+    console = Console(soft_wrap=True)
+    for title, candidates in (("Unmodified", result.unmodified), ("Steered", result.steered)):
+        if candidates:
+            console.print(Text(title, style="bold"))
+            for rank, candidate in enumerate(candidates, 1):
+                console.print(Text.assemble(f"{rank}. ", *_text(result, candidate), (_scores(candidate), "dim")))
+            console.print()
+    for note in result.notes:
+        console.print(Text(printable(f"Note: {note}")))
+    console.print(Text(f"Seed {result.seed}, {result.seconds:.1f} s", style="dim"))
+
+
+def _scores(candidate: Candidate) -> str:
+    relevance = "" if candidate.relevance is None else f"relevance {candidate.relevance:.2f}, "
+    return f"  ({relevance}fluency {candidate.fluency:.2f})"
+
+
+def _text(result: FillResult, candidate: Candidate) -> list[tuple[str, str]]:
+    """Pieces with their styles. Of a long draft, only the words around each fill."""
+    edges = [0, *(offset for blank in result.blanks for offset in (blank.start, blank.end)), len(result.draft)]
+    gaps = [result.draft[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+    if len(result.draft) > WHOLE_DRAFT_CHARACTERS:
+        gaps = [_shorten(gap, i > 0, i < len(gaps) - 1) for i, gap in enumerate(gaps)]
+    pieces = [(gaps[0], "")]
+    for fill, gap in zip(candidate.fills, gaps[1:], strict=True):
+        pieces += [(fill, "bold underline"), (gap, "")]
+    pieces[-1] = (pieces[-1][0].rstrip(), "")
+    return [(printable(text).replace("\n", "\n   "), style) for text, style in pieces]
+
+
+def _shorten(gap: str, follows_fill: bool, precedes_fill: bool) -> str:
+    if len(gap) <= 2 * CONTEXT_CHARACTERS:
+        return gap
+    parts = [gap[:CONTEXT_CHARACTERS].rsplit(" ", 1)[0] + " …"] if follows_fill else []
+    parts += ["… " + gap[-CONTEXT_CHARACTERS:].split(" ", 1)[-1]] if precedes_fill else []
+    return "\n".join(" ".join(part.splitlines()) for part in parts)

@@ -1,0 +1,83 @@
+import json
+from pathlib import Path
+
+from core.documents import save_document
+from core.schema import FillRequest
+
+
+def test_every_option_reaches_the_request(inkfill, fake_engine):
+    options = (
+        "--attribute a:b --attribute c:d=2 --relevance 0.1 --fluency 0 --candidates 2 --seed 0 --method gradient "
+        "--model folder --avoid bad --avoid nice --note Leeds --json"
+    )
+    run = inkfill("fill", "It was ___ and ___.", *options.split())
+    assert fake_engine.requests == [
+        FillRequest(
+            draft="It was ___ and ___.",
+            attributes=["a:b", "c:d=2"],
+            relevance=0.1,
+            fluency=0,
+            candidates=2,
+            seed=0,
+            method="gradient",
+            model="folder",
+            avoid=["bad", "nice"],
+            note="Leeds",
+        )
+    ]
+    assert json.loads(run.out)["steered"][0]["text"] == "It was damp and damp."
+    assert (run.status, run.err) == (0, "Filled 1 of 2 blanks.\n")
+
+
+def test_readable_output_takes_nothing_for_markup(inkfill, fake_engine):
+    run = inkfill("fill", "[red]It[/nope] :smile: \x1b[2Jwas ___.", "--attribute", "a:b")
+    assert "Steered\n1. [red]It[/nope] :smile: [2Jwas damp.  (relevance 0.90, fluency 0.50)" in run.out
+    assert "Note: A [bold]note." in run.out
+
+
+def test_a_long_draft_is_shown_only_around_its_fills(inkfill, fake_engine):
+    filler = "Some words go by. " * 100
+    run = inkfill("fill", f"{filler}It was ___. {filler}So ___ too. {filler}")
+    assert "It was clean. Some" in run.out
+    assert "So clean too." in run.out
+    assert len(run.out) < 400
+
+
+def test_a_file_keeps_its_line_ends(inkfill, fake_engine):
+    Path("draft").write_bytes("\ufeffZoë\r\nwas ___.\r\n".encode())
+    result = json.loads(inkfill("fill", "--file", "draft", "--json").out)
+    assert result["unmodified"][0]["text"] == "Zoë\r\nwas clean.\r\n"
+
+
+def test_documents_are_opened_as_in_the_editor(inkfill, fake_engine):
+    Path("a.md").write_text("It was ___.\n\n___\n\nThe end.")
+    Path("a.docx").write_bytes(save_document("It was ___.", "a.docx"))
+    for name in ("a.md", "a.docx"):
+        assert len(json.loads(inkfill("fill", "--file", name, "--json").out)["blanks"]) == 1
+
+
+def test_a_batch_runs_on_past_bad_lines_with_one_engine(inkfill, fake_engine):
+    lines = [
+        b'\xef\xbb\xbf{"draft": "One ___."}',
+        b"not json",
+        b"",
+        b'{"draft": "caf\xe9 ___"}',
+        b'{"draft": "Two ___.", "relevance": 7}',
+        b'{"draft": "Two ___.", "attributes": ["no:such"]}',
+        b"{}",
+        b'{"draft": "Three ___.", "seed": 2}',
+    ]
+    Path("in.jsonl").write_bytes(b"\r\n".join(lines))
+    run = inkfill("fill", "--batch", "in.jsonl", "--seed", 1)
+    first, *errors, last = map(json.loads, run.out.splitlines())
+    assert (first["draft"], last["draft"]) == ("One ___.", "Three ___.")
+    causes = ["Line 2: Write one JSON", "not UTF-8", "relevance", "no attribute", "draft is required"]
+    assert all(cause in error["error"] for cause, error in zip(causes, errors, strict=True))
+    assert [request.seed for request in fake_engine.requests] == [1, 1, 2]
+    assert (fake_engine.opened, run.status) == (1, 1)
+    assert run.err.startswith("5 of 7 requests failed")
+
+
+def test_rewrite(inkfill, fake_engine):
+    run = inkfill("rewrite", "Lovely room.", "--attribute", "a:b", "--json")
+    assert json.loads(run.out)["steered"][0]["text"] == "damp room."
