@@ -1,5 +1,9 @@
 """The closed classes of English words that decoding, priors and masking treat apart from content words."""
 
+import re
+
+from core.sentences import words
+
 
 def _set(listed: str) -> frozenset[str]:
     return frozenset(listed.split())
@@ -28,3 +32,22 @@ FUNCTION_WORDS = (
         one something anything everything someone anyone everyone now"""
     )
 )
+
+_NUMBERS = _set(
+    """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen
+    eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million billion dozen"""
+)
+
+
+def content_words(text: str) -> list[str]:
+    return [word for word in words(text) if word not in FUNCTION_WORDS]
+
+
+def is_negated(before: str) -> bool:
+    """Whether a word that follows `before` falls under a negation, as in "was not at all"."""
+    clause = re.split(r"[,;:.!?]|\b(?:and|but|only)\b", before[-60:])[-1]
+    return not NEGATIONS.isdisjoint(words(clause)[-3:])
+
+
+def is_number(word: str) -> bool:
+    return any(character.isdigit() for character in word) or word.lower().partition("-")[0] in _NUMBERS

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import logging
 from dataclasses import dataclass, fields
 from functools import cached_property
 from importlib.resources import files
@@ -15,11 +14,10 @@ from core.errors import InkfillError
 from core.schema import DEFAULT_MODEL
 from core.t5.adapter import FILE_NAME, Adapter
 from core.t5.vocabulary import Vocabulary
+from core.waiting import waiting_for
 
 T5_BASE = "google-t5/t5-base"
 _FILES = ["config.json", "tokenizer.json", "model*.safetensors"]
-
-log = logging.getLogger("inkfill")
 
 
 @dataclass(frozen=True)
@@ -115,8 +113,8 @@ def download(name: str, patterns: list[str]) -> Path:
                 return folder
         except LocalEntryNotFoundError:
             pass
-        log.info("Downloading the model %s. This happens once.", name)
-        return Path(snapshot_download(name, allow_patterns=patterns))
+        with waiting_for(f"Downloading the model {name}. This happens once, and can take a few minutes."):
+            return Path(snapshot_download(name, allow_patterns=patterns))
     except Exception as error:  # the hub's client raises its own errors, its HTTP library's and the system's
         reason = str(error).strip().partition("\n")[0]
         raise InkfillError(f"{name} is not a folder, and could not be downloaded from Hugging Face: {reason}") from None

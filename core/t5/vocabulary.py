@@ -57,19 +57,19 @@ class Vocabulary:
 
     def encode(self, text: str) -> list[int]:
         """Ids of text that begins a word."""
-        return self._encode_joined(" " + text)
+        return self.encode_joined(" " + text)
 
-    def _encode_joined(self, text: str) -> list[int]:
+    def encode_joined(self, text: str) -> list[int]:
         return self._tokenizer.encode(self.normalise(text).rstrip()).ids
 
     def encode_template(self, template: Template) -> list[int]:
         """The encoder's input. No space token comes between a sentinel and the punctuation joined to it."""
         ids = self.encode(template.texts[0])
         for sentinel, text in zip(self.sentinels, template.texts[1:], strict=False):
-            ids += [sentinel, *self._encode_joined(text)]
+            ids += [sentinel, *self.encode_joined(text)]
         return [*ids, END]
 
     def encode_fill(self, fill: str, role: Role) -> list[int]:
         """A slot's content. It begins a word, except for punctuation that is joined to the keyword before it."""
         joined = role in ("link", "tail", "rest") and not fill[:1].isalnum()
-        return self._encode_joined(fill) if joined else self.encode(fill)
+        return self.encode_joined(fill) if joined else self.encode(fill)

@@ -61,7 +61,9 @@ def pick_passage(text: str, random: Random) -> str:
 
 def cut(text: str, holes: Sequence[Hole]) -> Example:
     edges = [0, *(edge for start, end, _ in holes for edge in (start, end)), len(text)]
-    texts = tuple(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    kept = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+    # A keyword always begins a word, or the missing space would give away that the slot before it is empty.
+    texts = (kept[0], *(f" {piece}" if piece[:1].isalnum() else piece for piece in kept[1:]))
     fills = tuple(text[start:end] for start, end, _ in holes)
     return Example(Template(texts, tuple(role for *_, role in holes)), fills)
 
@@ -113,6 +115,5 @@ def _around_keywords(text: str, hole: Hole, random: Random, before: int | None =
     roles = roles_around_keywords(role, len(kept))
     holes = []
     for left, right, part in zip(edges[::2], edges[1::2], roles, strict=True):
-        # The space before a keyword stays in the text, so that the keyword begins a word.
         holes.append((left, left + len(text[left:right].rstrip()), part))
     return holes

@@ -12,6 +12,8 @@ from transformers import T5ForConditionalGeneration
 
 from core.t5.adapter import ROLE_VECTORS, write_adapter
 from core.t5.checkpoint import Checkpoint
+from core.t5.network import Encoder
+from core.t5.runtime import Runtime
 from core.t5.vocabulary import START
 from core.template import ROLES, Example
 from core.training.loop import Loss, Trainable
@@ -25,12 +27,14 @@ _ROLE_GAIN = 2.0
 
 
 class TrainableT5(Trainable):
-    def __init__(self, checkpoint: Checkpoint, full: bool) -> None:
+    def __init__(self, checkpoint: Checkpoint, runtime: Runtime, full: bool) -> None:
         super().__init__()
         self._checkpoint = checkpoint
+        self._encoder = Encoder(checkpoint, runtime)  # the one used for filling: faster, and with the same rounding
         self.model = T5ForConditionalGeneration.from_pretrained(
             checkpoint.folder, use_safetensors=True, dtype=torch.float32, dropout_rate=0.0
         ).requires_grad_(False)
+        del self.model.encoder
         self._role_scale = _ROLE_GAIN * self.model.shared.weight.std().item()
         self.roles = nn.Parameter(self._stored(ROLE_VECTORS, torch.zeros(len(ROLES), checkpoint.shape.d_model)))
         self.roles.data /= self._role_scale
@@ -83,13 +87,11 @@ class TrainableT5(Trainable):
             inputs.append([START, *answer])
             roles.append([0, *answer_roles])
             labels.append([_IGNORED, *answer[1:], vocabulary.sentinels[len(example.fills)]])
-        context = self._pad(contexts, START)
-        with torch.no_grad():
-            memory = self.model.encoder(input_ids=context, attention_mask=context != START)
+        memory = pad_sequence([torch.from_numpy(states) for states in self._encoder(contexts)], batch_first=True)
         role_vectors = nn.functional.pad(self.roles * self._role_scale, (0, 0, 1, 0))  # row 0: the start has no role
         logits = self.model(
-            encoder_outputs=memory,
-            attention_mask=context != START,
+            encoder_outputs=(memory.to(self.roles.device),),
+            attention_mask=self._pad(contexts, START) != START,
             decoder_inputs_embeds=self.model.shared(self._pad(inputs, START)) + role_vectors[self._pad(roles, 0)],
             use_cache=False,
         ).logits  # [examples, steps, vocabulary]

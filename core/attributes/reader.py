@@ -1,0 +1,53 @@
+"""What discriminators look at: the frozen encoder's hidden states, averaged."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from core.lru import LRU
+from core.t5.network import Encoder
+from core.t5.vocabulary import END
+
+MAX_TOKENS = 128
+_CACHED = 4096
+_AT_ONCE = 256
+
+Marked = tuple[str, str, str]
+"""The text before a fill, the fill, and the text after it."""
+_Key = tuple[tuple[int, ...], int, int]
+
+
+class Reader:
+    def __init__(self, encoder: Encoder, cached: int = _CACHED) -> None:
+        self._encoder = encoder
+        self._means: LRU[_Key, np.ndarray] = LRU(cached)
+
+    def texts(self, texts: Sequence[str]) -> np.ndarray:
+        """[texts, D]. A text is read as far as its first MAX_TOKENS tokens."""
+        encode = self._encoder.vocabulary.encode
+        keys = [_whole((*encode(text[: 16 * MAX_TOKENS])[: MAX_TOKENS - 1], END)) for text in texts]
+        return np.stack(self._means.fetch(keys, self._compute))
+
+    def fills(self, marked: Sequence[Marked]) -> tuple[np.ndarray, np.ndarray]:
+        """The mean over each whole text, and the mean over its fill alone. Both are [texts, D], from one pass."""
+        vocabulary = self._encoder.vocabulary
+        keys = []
+        for before, fill, after in marked:
+            first, own = vocabulary.encode(before), vocabulary.encode(fill)
+            ids = (*first, *own, *vocabulary.encode_joined(after), END)
+            keys += [_whole(ids), (ids, len(first), len(first) + max(len(own), 1))]
+        means = np.stack(self._means.fetch(keys, self._compute))
+        return means[0::2], means[1::2]
+
+    def _compute(self, keys: list[_Key]) -> list[np.ndarray]:
+        means = []
+        for first in range(0, len(keys), _AT_ONCE):
+            some = keys[first : first + _AT_ONCE]
+            texts = list(dict.fromkeys(ids for ids, _, _ in some))
+            states = dict(zip(texts, self._encoder(texts), strict=True))
+            means += [states[ids][start:stop].mean(axis=0) for ids, start, stop in some]
+        return means
+
+
+def _whole(ids: tuple[int, ...]) -> _Key:
+    return ids, 0, len(ids)

@@ -1,0 +1,103 @@
+"""Fits the shipped `sentiment` discriminator: five labels from SST-5, and everyday wording from Yelp's two."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import reduce
+from operator import add
+from pathlib import Path
+
+import numpy as np
+
+from core.attributes.discriminator import Discriminator
+from core.attributes.fit import Labelled, count_words, fit_head
+from core.attributes.target import canonical
+from core.english import NEGATIONS
+from core.errors import InkfillError
+from core.sentences import sentences, words
+from core.t5.checkpoint import T5_BASE
+from core.texts import read_rows
+
+LABELS = ["very-negative", "negative", "neutral", "positive", "very-positive"]
+SIDES = {"negative": ["very-negative", "negative"], "positive": ["positive", "very-positive"]}
+_NEUTRAL = LABELS.index("neutral")
+_TELLING = 0.9
+_REPLAY = 600
+
+Read = Callable[[Sequence[str]], np.ndarray]
+
+
+def fit_sentiment(sst5: Path, yelp: Path, plain: Sequence[Path], read: Read, pieces: Sequence[str]) -> Discriminator:
+    """Each folder holds train.jsonl.gz and valid.jsonl.gz. The tokenizer's whole words join the prior's lexicon.
+
+    In reviews, plain narration is mostly complaint, so a fit on reviews alone calls "We went home" negative. A first
+    fit therefore finds the telling words. Sentences of the `plain` corpora that have none are then taken as neutral,
+    and Yelp sentences that have none may be.
+    """
+    films, places = _load(sst5, "train", {}), _load(yelp, "train", SIDES)
+    lexicon = [piece[1:] for piece in pieces if re.fullmatch(" [a-z]+", piece)]
+    vocabulary, counts = count_words(films + places, lexicon)
+    training = [films.sample(6000), places.sample(4000)]
+    held_out = [_load(sst5, "valid", {}).sample(600), _load(yelp, "valid", SIDES).sample(600)]
+    first = _fit(training, held_out, vocabulary, counts, read)
+    polarity = np.abs(first.word_scores("positive") - first.word_scores("negative")) / 2
+    telling = NEGATIONS.union(np.array(vocabulary)[polarity > _TELLING].tolist())
+    for parts, split, count in ((training, "train", 800), (held_out, "valid", 100)):
+        parts[1].allowed[[telling.isdisjoint(words(text)) for text in parts[1].texts], _NEUTRAL] = True
+        parts += [_plain(folder, split, telling).sample(count) for folder in plain]
+    return _fit(training, held_out, vocabulary, counts, read)
+
+
+def _plain(folder: Path, split: str, telling: frozenset[str]) -> Labelled:
+    found = (sentence for row in read_rows(folder / f"{split}.jsonl.gz") for sentence in sentences(row.text)[:2])
+    texts = [text for text in found if 3 <= len(words(text)) <= 16 and telling.isdisjoint(words(text))]
+    return Labelled(texts, np.tile(np.arange(len(LABELS)) == _NEUTRAL, (len(texts), 1)))
+
+
+def _fit(
+    parts: list[Labelled], held_out_parts: list[Labelled], vocabulary: list[str], counts: np.ndarray, read: Read
+) -> Discriminator:
+    training, held_out = reduce(add, parts), reduce(add, held_out_parts)
+    features, held_out_features = read(training.texts), read(held_out.texts)
+    weight, bias = fit_head(features, training.allowed, held_out_features, held_out.allowed)
+    replay = np.random.default_rng(0).permutation(len(features))[:_REPLAY]
+    return Discriminator(
+        name="sentiment",
+        labels=LABELS,
+        encoder=T5_BASE,
+        met_by=SIDES,
+        unkind=SIDES["negative"],
+        weight=weight,
+        bias=bias,
+        words=vocabulary,
+        counts=counts,
+        readings=(read(vocabulary) @ weight.T + bias).astype(np.float16),
+        replay=features[replay].astype(np.float16),
+        replay_labels=training.allowed[replay],
+        held_out=held_out_features[::2].astype(np.float16),
+        held_out_labels=held_out.allowed[::2],
+    )
+
+
+def score_sentiment(discriminator: Discriminator, sst5: Path, yelp: Path, read: Read) -> dict[str, float]:
+    """Accuracy on 1,000 test sentences of each corpus. Polarity leaves out the neutral ones."""
+    scores = {}
+    for name, examples in (("sst5", _load(sst5, "test", {})), ("yelp", _load(yelp, "test", SIDES))):
+        examples = examples.sample(1000)
+        probabilities = discriminator.probabilities(read(examples.texts))
+        if name == "sst5":
+            best = probabilities.argmax(axis=1)
+            scores["sst5, five labels"] = float(examples.allowed[np.arange(len(best)), best].mean())
+        lean = discriminator.meets("positive").astype(int) - discriminator.meets("negative")
+        truth = np.sign(examples.allowed @ lean)
+        scores[f"{name}, polarity"] = float((np.sign(probabilities @ lean) == truth)[truth != 0].mean())
+    return scores
+
+
+def _load(folder: Path, split: str, meanings: dict[str, list[str]]) -> Labelled:
+    path = folder / f"{split}.jsonl.gz"
+    rows = read_rows(path)
+    labels = [canonical(row.label or "") for row in rows]
+    if unknown := set(labels) - set(LABELS):
+        raise InkfillError(f"{path} has the label {min(unknown)!r}. Sentiment's labels are {', '.join(LABELS)}.")
+    allowed = [[each in meanings.get(label, [label]) for each in LABELS] for label in labels]
+    return Labelled([row.text for row in rows], np.array(allowed))

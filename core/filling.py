@@ -1,0 +1,127 @@
+"""One request under way: it fills a window at a time, and can give the result so far after each."""
+
+import secrets
+from dataclasses import replace
+from threading import Event
+
+from core.brief import Brief, numbered
+from core.columns import Column
+from core.errors import InkfillError
+from core.lru import LRU
+from core.models import Models
+from core.schema import Alternatives, BlankResult, FillResult
+from core.steering.guided import Job, NoFill, Outcome, fill_windows
+from core.template import Example
+from core.voice import Voice
+from core.windows import OpenBlank
+
+_SCORED_CHARACTERS = 200
+_WEAK = 0.35
+
+
+class Filling:
+    def __init__(self, brief: Brief, models: Models, outcomes: LRU[Job, Outcome], stop: Event | None) -> None:
+        self._brief, self._models, self._outcomes, self._stop = brief, models, outcomes, stop
+        self._request = request = brief.request
+        self._infiller = models.infiller(request.model)
+        self._reader = models.reader if any(brief.targets) or any(blank.like for blank in brief.open) else None
+        self._seed = secrets.randbelow(2**31) if request.seed is None else request.seed
+        voice = Voice(request.draft, self._infiller.vocabulary.normalise)
+        self._columns = [
+            Column(brief, voice, steered) for steered in ([False, True] if any(brief.targets) else [False])
+        ]
+        self._groups = brief.prose.group(brief.open, request.locked)
+        self._waiting = list(brief.open)
+        self._continued = False
+        self._measured = 0  # the blanks before this are in finished sentences, whose relevance is known
+        self._notes = list(brief.notes)
+
+    @property
+    def done(self) -> int:
+        """How many blanks, from the first, have their fills."""
+        return self._waiting[0].index if self._waiting else len(self._brief.blanks)
+
+    def step(self) -> None:
+        if self._groups:
+            group = self._groups.pop(0)
+            del self._waiting[: len(group)]
+            self._fill(group)
+            prose, locked = self._brief.prose, self._request.locked
+            self._continued = bool(self._waiting) and prose.continues(self._waiting[0], group[-1], locked)
+            unfinished = group[0].index
+        else:
+            self._score_locked()
+        if self._reader:
+            for column in self._columns:
+                column.measure(range(self._measured, self.done), self._reader)
+        self._measured = unfinished if self._continued else self.done
+
+    def _fill(self, group: list[OpenBlank]) -> None:
+        request = self._request
+        jobs = [
+            Job(self._infiller, *plan, request.candidates, tuple(request.avoid), self._seed)
+            for plan in (column.plan(group, self._waiting, self._continued) for column in self._columns)
+        ]
+        try:
+            outcomes = self._outcomes.fetch(jobs, lambda missing: fill_windows(missing, self._reader, self._stop))
+        except NoFill as failure:
+            index = failure.blank.index
+            if not failure.blank.keywords:
+                raise InkfillError(
+                    f"Nothing fits blank {index + 1}. Loosen its length, or the words and fills ruled out."
+                ) from None
+            self._notes.append(f"The keywords of blank {index + 1} did not fit: {', '.join(failure.blank.keywords)}.")
+            self._fill([replace(blank, keywords=()) if blank.index == index else blank for blank in group])
+            return
+        for column, outcome in zip(self._columns, outcomes, strict=True):
+            column.extend(group, outcome, self._continued)
+
+    def _score_locked(self) -> None:
+        """Fluency is of the fills that the model chose. With every blank locked, it is of the first window's."""
+        brief, locked = self._brief, self._request.locked
+        blanks = [OpenBlank(index, blank.kind) for index, blank in enumerate(brief.blanks)]
+        group = brief.prose.group(blanks, {})[0]
+        fills = tuple(locked[blank.index][:_SCORED_CHARACTERS] for blank in group)
+        slots = self._infiller.log_probabilities(Example(brief.prose.window(group, [], locked).template, fills))
+        for column in self._columns:
+            column.versions[0].log_probability = sum(map(sum, slots))
+            column.versions[0].length = sum(map(len, slots))
+
+    def result(self, seconds: float) -> FillResult:
+        brief, request, done = self._brief, self._request, self.done
+        unmodified, steered = [*(column.candidates() for column in self._columns), []][:2]
+
+        def alternatives(index: int) -> Alternatives:
+            lists = [column.alternatives[index] if index < done else [] for column in self._columns]
+            return Alternatives(unmodified=lists[0], steered=[*lists, []][1])
+
+        notes = list(self._notes)
+        pushed = [blank.index for blank in brief.open if blank.target]
+        if pushed and not self._waiting:
+            if request.relevance == 0:
+                notes.append("Relevance is 0, so steering changed nothing and the columns are the same.")
+            elif unmodified[0].fills == steered[0].fills:
+                met = (steered[0].relevance or 0) >= 0.5
+                why = "The unmodified one already has the attribute." if met else "Try more relevance or less fluency."
+                notes.append(f"Steering changed nothing in the best candidate. {why}")
+            elif weak := [index for index in pushed if self._columns[1].versions[0].relevances[index] < _WEAK]:
+                notes.append(f"Steering did little for {numbered(weak)}. Try more relevance, or blank more words.")
+        aims = [aim for target in brief.targets for aim in target.aims]
+        return FillResult(
+            draft=request.draft,
+            blanks=[
+                BlankResult(start=blank.start, end=blank.end, kind=blank.kind, alternatives=alternatives(index))
+                for index, blank in enumerate(brief.blanks)
+            ],
+            unmodified=unmodified,
+            steered=steered,
+            notes=notes,
+            seed=self._seed,
+            seconds=round(seconds, 3),
+            settings=request.model_dump(mode="json", exclude={"draft", "seed"}),
+            versions={
+                "model": f"{request.model}@{self._infiller.version}",
+                "runtime": self._models.runtime.name,
+                "discriminators": {aim.discriminator.name: aim.version for aim in aims},
+            },
+        )

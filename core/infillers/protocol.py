@@ -1,0 +1,59 @@
+"""What the engine needs of a model that fills blanks."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from core.template import Example, Template
+
+
+class Tokens(Protocol):
+    pieces: list[str]
+    """The text of each token, with a leading space where it begins a word; empty for a control token."""
+
+    def encode(self, text: str) -> list[int]: ...
+
+    def normalise(self, text: str) -> str:
+        """The text as the model reads it."""
+
+
+class Move(NamedTuple):
+    """Feeding `token` to the decoder after the node `parent`, while it writes `slot`."""
+
+    parent: int
+    token: int
+    slot: int
+
+
+class Next(NamedTuple):
+    """The node that a move leads to, and the plausible tokens after it. The first of them always ends the slot."""
+
+    node: int
+    tokens: np.ndarray
+    log_probabilities: np.ndarray
+
+
+class Steps(Protocol):
+    """Token-by-token decoding of one template. The token that ends a slot is also the move that opens the next."""
+
+    @property
+    def first(self) -> Move: ...
+
+    def follow(self, moves: Sequence[Move]) -> list[Next]:
+        """One batch. A move that was made before costs nothing."""
+
+
+class Infiller(Protocol):
+    version: str
+
+    @property
+    def vocabulary(self) -> Tokens: ...
+
+    def begin(self, template: Template) -> Steps: ...
+
+    def log_probabilities(self, example: Example) -> list[list[float]]:
+        """For each slot, the log-probability of each token of its true fill and of its end marker."""
+
+    def nearness(self, words: Sequence[str]) -> np.ndarray:
+        """For each token, how near it is in meaning to any of the words: a cosine."""

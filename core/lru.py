@@ -1,0 +1,29 @@
+"""A cache whose values are computed in batches, which `functools.lru_cache` cannot do."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Sequence
+from typing import Generic, TypeVar
+
+Key = TypeVar("Key", bound=Hashable)
+Value = TypeVar("Value")
+
+
+class LRU(Generic[Key, Value]):
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._values: OrderedDict[Key, Value] = OrderedDict()
+
+    def fetch(self, keys: Sequence[Key], compute: Callable[[list[Key]], Sequence[Value]]) -> list[Value]:
+        """The value of each key. `compute` is called at most once, with the distinct keys that are missing."""
+        found = {key: self._values[key] for key in keys if key in self._values}
+        if missing := [key for key in dict.fromkeys(keys) if key not in found]:
+            found.update(zip(missing, compute(missing), strict=True))
+        for key, value in found.items():
+            self.put(key, value)
+        return [found[key] for key in keys]
+
+    def put(self, key: Key, value: Value) -> None:
+        self._values[key] = value
+        self._values.move_to_end(key)
+        if len(self._values) > self._size:
+            self._values.popitem(last=False)

@@ -1,0 +1,1 @@
+"""Steering: written against the infiller protocol, not against a model."""

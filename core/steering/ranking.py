@@ -1,0 +1,156 @@
+"""Scores one blank's finished fills, and chooses the few to go on with. docs/method.md explains the terms."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from core.attributes.reader import Marked, Reader
+from core.english import content_words
+from core.infillers.protocol import Infiller, Move
+from core.sampler import Sample, Search
+from core.steering.prior import CAP, prior_for
+from core.windows import OpenBlank, sentence_around
+
+SHORTLIST = 10
+"""How many of a search's fills the discriminator reads. The rest lost on fit and on the prior alone."""
+_LENGTH_POWER = 0.6
+_LUCK = 0.35
+_ECHO = 0.8
+_OWN_WEIGHT = 0.5
+_OWN_TEMPERATURE = 3.0
+_LEXICON_WEIGHT = 0.3
+_LIKENESS_WEIGHT = 10.0
+_ON_TARGET = math.log(0.5)
+_SAMENESS = 1.5
+
+
+@dataclass(frozen=True)
+class Controls:
+    """What the two sliders mean. At relevance 0 every one of these leaves the model alone."""
+
+    relevance: float = 0.0
+    fluency: float = 0.0
+
+    @property
+    def push(self) -> float:
+        """Nats added to a token for each unit of its prior."""
+        return 5.0 * self.relevance
+
+    @property
+    def tolerance(self) -> float:
+        """How many nats below the model's first choice a token may be and still be pushed."""
+        return 11.0 - 7.0 * self.fluency
+
+    @property
+    def gain(self) -> float:
+        """The weight of the discriminator against fit, in the ranking."""
+        return 5.0 * self.relevance * 4.0 ** (1 - 2 * self.fluency)
+
+
+@dataclass(frozen=True)
+class Path:
+    """One candidate's fills for a window's first blanks."""
+
+    root: int
+    move: Move
+    fills: tuple[str, ...] = ()
+    score: float = 0.0
+    log_probability: float = 0.0
+    length: int = 0
+
+
+class Ranker:
+    def __init__(
+        self,
+        blank: OpenBlank,
+        paths: Sequence[Path],
+        sides: Sequence[tuple[str, str]],
+        controls: Controls,
+        infiller: Infiller,
+        reader: Reader | None,
+    ) -> None:
+        self._blank, self._paths, self._sides = blank, paths, sides
+        self._controls, self._infiller, self._reader = controls, infiller, reader
+        self._seen: set[tuple[int, str]] = set()
+        self._best_relevance = -math.inf
+        self.ranked: list[Path] = []
+
+    @property
+    def off_target(self) -> bool:
+        """Whether no fill so far has the attribute, although the writer is pushing for it."""
+        return bool(self._blank.target) and self._best_relevance < _ON_TARGET
+
+    def add(self, search: Search) -> None:
+        fresh: list[tuple[Path, Marked]] = []
+        for sample in search.whole:
+            fill = search.starts[sample.start].form.finish(sample.text)
+            if (sample.start, fill.lower()) not in self._seen:
+                self._seen.add((sample.start, fill.lower()))
+                before, after = self._sides[sample.start]
+                before, after = sentence_around(before, fill, after)
+                fresh.append((self._extend(sample, fill, search.luck(), before, after), (before, fill, after)))
+        fresh.sort(key=lambda pair: -pair[0].score)
+        if fresh and self._reader and (self._blank.target or self._blank.like):
+            fresh = fresh[:SHORTLIST]
+            bonuses = self._read(self._reader, [marked for _, marked in fresh]).tolist()
+            self.ranked += [replace(p, score=p.score + bonus) for (p, _), bonus in zip(fresh, bonuses, strict=True)]
+        else:
+            self.ranked += [path for path, _ in fresh]
+        self.ranked.sort(key=lambda path: -path.score)
+
+    def _extend(self, sample: Sample, fill: str, luck: float, before: str, after: str) -> Path:
+        """The sample as a longer path, scored by all that needs no further pass through the model."""
+        blank, parent = self._blank, self._paths[sample.start]
+        score = sample.log_probability / sample.length**_LENGTH_POWER + _LUCK * luck
+        said = {word for word in content_words(fill) if word in fill} - set(content_words(" ".join(blank.keywords)))
+        score -= _ECHO * len(said.intersection(content_words(" ".join([before, after, *parent.fills]))))
+        if blank.target:
+            scores = prior_for(blank.target, self._infiller.vocabulary).scores(before, fill)
+            lean = min(sum(each for each in scores if each > 0), CAP) + sum(each for each in scores if each < 0)
+            score += self._controls.gain * blank.target.strength * _LEXICON_WEIGHT * lean
+        return Path(
+            parent.root,
+            sample.move,
+            (*parent.fills, fill),
+            parent.score + score,
+            parent.log_probability + sample.log_probability,
+            parent.length + sample.length,
+        )
+
+    def _read(self, reader: Reader, marked: list[Marked]) -> np.ndarray:
+        """What the encoder adds: the target's probability, of each sentence and of the fill within it, and likeness."""
+        blank, (whole, own) = self._blank, reader.fills(marked)
+        bonus = np.zeros(len(marked))
+        if blank.target:
+            relevance = blank.target.log_probability(whole)
+            own_relevance = blank.target.log_probability(own, _OWN_TEMPERATURE)
+            self._best_relevance = max(self._best_relevance, np.maximum(relevance, own_relevance - 0.4).max())
+            bonus += self._controls.gain * blank.target.strength * (relevance + _OWN_WEIGHT * own_relevance)
+        if blank.like:
+            (old,) = reader.fills([(marked[0][0], blank.like[:400], marked[0][2])])[1]
+            bonus += _LIKENESS_WEIGHT * (own * old).sum(axis=1) / np.linalg.norm(own, axis=1) / np.linalg.norm(old)
+        return bonus
+
+
+def choose(ranked: Sequence[Path], count: int) -> list[Path]:
+    """The best path, then the best of those that add something: each word or fill shared with a chosen one costs."""
+    chosen: list[Path] = []
+    used: Counter[tuple[int, str]] = Counter()
+    left = {path: _marks(path) for path in ranked}
+    while left and len(chosen) < count:
+        best = max(left, key=lambda path: path.score - _SAMENESS * sum(used[m] * w for m, w in left[path].items()))
+        chosen.append(best)
+        used.update(left.pop(best).keys())
+    return chosen
+
+
+def _marks(path: Path) -> dict[tuple[int, str], float]:
+    """Each fill's content words, which weigh 1 together."""
+    marks = {}
+    for position, fill in enumerate(path.fills):
+        said = dict.fromkeys(content_words(fill) or [fill])
+        marks |= {(position, word): 1 / len(said) for word in said}
+    return marks

@@ -1,0 +1,105 @@
+"""Runs T5 in torch: the GPU path, and in fp32 the reference that int8 is measured against."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from core.errors import InkfillError
+from core.t5.checkpoint import Checkpoint
+from core.t5.layers import Program, Value
+from core.t5.runtime import Compiled
+
+
+class TorchRuntime:
+    """Weights and their products are in `dtype`. T5's residual stream holds very large values, and stays in fp32."""
+
+    def __init__(self, device: str, dtype: torch.dtype) -> None:
+        self.device, self.dtype = device, dtype
+        self.name = f"torch {str(dtype).removeprefix('torch.')} on {device}"
+
+    def compile(self, program: Program, checkpoint: Checkpoint) -> Compiled:
+        ops = _Eager(self, checkpoint)
+
+        def run(inputs: dict[str, Value]) -> list[Value]:
+            with self._explained():
+                ops.inputs = inputs
+                try:
+                    return program(ops, checkpoint.shape)
+                finally:
+                    ops.inputs = {}
+
+        return run
+
+    def zeros(self, *shape: int) -> Tensor:
+        with self._explained():
+            return torch.zeros(shape, device=self.device)
+
+    def to_numpy(self, value: Tensor) -> np.ndarray:
+        return value.cpu().numpy()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except RuntimeError as error:  # MPS raises a plain RuntimeError
+            if "out of memory" not in str(error):
+                raise
+            raise InkfillError(
+                f"The GPU ({self.device}) ran out of memory. Close other programs that use it, choose a smaller "
+                "model, or set INKFILL_DEVICE=cpu."
+            ) from None
+
+
+class _Eager:
+    def __init__(self, runtime: TorchRuntime, checkpoint: Checkpoint) -> None:
+        self._runtime, self._checkpoint = runtime, checkpoint
+        self._weight = cache(self._load)
+        self.inputs: dict[str, Value] = {}
+
+    def _load(self, dtype: torch.dtype, *names: str) -> Tensor:
+        joined = np.concatenate([self._checkpoint.weight(name) for name in names])
+        return torch.from_numpy(joined).to(self._runtime.device, dtype)
+
+    def input(self, name: str, integer: bool = False) -> Tensor:
+        return torch.as_tensor(self.inputs[name], device=self._runtime.device)
+
+    def norm(self, x: Tensor, weight: str) -> Tensor:
+        epsilon = self._checkpoint.shape.layer_norm_epsilon
+        return functional.rms_norm(x, x.shape[-1:], self._weight(torch.float32, weight), epsilon)
+
+    def linear(self, x: Tensor, weights: Sequence[str], relu_first: bool = False) -> list[Tensor]:
+        dtype = self._runtime.dtype
+        product = functional.linear((x.relu() if relu_first else x).to(dtype), self._weight(dtype, *weights))
+        return list(product.float().chunk(len(weights), -1))
+
+    def gelu(self, x: Tensor) -> Tensor:
+        return functional.gelu(x, approximate="tanh")
+
+    def add(self, a: Tensor, b: Tensor) -> Tensor:
+        return a + b
+
+    def multiply(self, a: Tensor, b: Tensor | float) -> Tensor:
+        return a * b
+
+    def matmul(self, a: Tensor, b: Tensor) -> Tensor:
+        return a @ b
+
+    def softmax(self, x: Tensor, log: bool = False) -> Tensor:
+        return x.log_softmax(-1) if log else x.softmax(-1)
+
+    def take(self, x: Tensor, index: Tensor) -> Tensor:
+        return x[index]
+
+    def concat(self, a: Tensor, b: Tensor, axis: int) -> Tensor:
+        return torch.cat([a, b], axis)
+
+    def reshape(self, x: Tensor, *shape: int) -> Tensor:
+        return x.reshape(shape)
+
+    def permute(self, x: Tensor, *axes: int) -> Tensor:
+        return x.permute(axes)

@@ -1,0 +1,63 @@
+"""The model card and the loss plot that go beside trained weights."""
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from core.training.data import Source
+from core.training.loop import History
+from core.training.plan import Plan
+
+
+def write_card(folder: Path, plan: Plan, base: str, sources: Sequence[Source], history: History) -> None:
+    _plot(history).savefig(folder / "loss.png", dpi=110)
+    tokens, bits = history.validation[history.best]
+    shares = sum(source.share for source in sources)
+    rows = "\n".join(f"| `{s.name}` | {len(s.texts):,} | {s.share / shares:.0%} |" for s in sources)
+    card = f"""# Infilling model
+
+{"A fully fine-tuned decoder" if plan.full else "A LoRA adapter on the decoder"} of `{base}`, for Inkfill. The encoder \
+is unchanged. Pass this folder as `--model`.
+
+| Data | Passages | Share |
+| --- | --- | --- |
+{rows}
+
+Masking: {", ".join(plan.masking)}, at a rate of {plan.mask_rate:.0%}. The run saw {history.tokens:,} tokens (input \
+plus target) in {history.step:,} steps, and the weights kept are those after {tokens:,} tokens.
+
+On {plan.validation_examples} held-out examples, bits per character went from {history.validation[0][1]:.3f} to \
+{bits:.3f}.
+
+![Bits per character during training](loss.png)
+
+A model can repeat its training text. Share it only where you could share that text.
+
+## Rebuild
+
+    {_command(plan)} --out FOLDER
+"""
+    (folder / "README.md").write_text(card, encoding="utf-8")
+
+
+def _command(plan: Plan) -> str:
+    parts = ["inkfill", "train"]
+    for name, value in (plan.model_dump(mode="json", exclude_defaults=True) | {"model": plan.model}).items():
+        flag = "--" + name.replace("_", "-")
+        for each in value if isinstance(value, list) else [value]:
+            parts += [flag] if each is True else [flag, str(each)]
+    return shlex.join(parts)
+
+
+def _plot(history: History) -> Figure:
+    figure = Figure(figsize=(6, 3.4), layout="constrained")
+    axes = figure.subplots()
+    stretches = np.array_split(np.array(history.training), min(len(history.training), 40))
+    axes.plot(*np.array([stretch.mean(axis=0) for stretch in stretches]).T, color="0.65", label="training")
+    axes.plot(*np.array(history.validation).T, marker="o", label="held out")
+    axes.set(xlabel="tokens", ylabel="bits per character")
+    axes.legend()
+    return figure

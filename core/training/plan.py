@@ -1,0 +1,38 @@
+"""What a training run is asked to do."""
+
+from pathlib import Path
+from typing import Annotated, Self, get_args
+
+from pydantic import Field, model_validator
+
+from core.schema import DEFAULT_MODEL, Input
+from core.training.masking import Masking
+
+LORA_LEARNING_RATE = 1e-3
+FULL_LEARNING_RATE = 2e-4
+
+
+class Plan(Input):
+    model: str = DEFAULT_MODEL
+    data: list[Path] = Field(min_length=1)
+    share: list[Annotated[float, Field(gt=0, allow_inf_nan=False)]] = []
+    valid: list[Path] = []
+    masking: list[Masking] = Field(default=list(get_args(Masking)), min_length=1)
+    mask_rate: float = Field(default=0.2, gt=0, lt=1)
+    full: bool = False
+    tokens: int = Field(default=100_000, ge=1)
+    learning_rate: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    validations: int = Field(default=8, ge=1)
+    validation_examples: int = Field(default=96, ge=1, le=100_000)
+    patience: int = Field(default=3, ge=1)
+    seed: int = Field(default=0, ge=0, lt=2**63)
+
+    @model_validator(mode="after")
+    def _a_share_a_file(self) -> Self:
+        if self.share and len(self.share) != len(self.data):
+            raise ValueError(f"give one --share for each of the {len(self.data)} data files, or none")
+        return self
+
+    @property
+    def peak_learning_rate(self) -> float:
+        return self.learning_rate or (FULL_LEARNING_RATE if self.full else LORA_LEARNING_RATE)

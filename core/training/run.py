@@ -1,0 +1,84 @@
+"""One training run from start to end: reads the files, holds some text out, trains, and writes the report."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from random import Random
+
+import torch
+from accelerate import Accelerator
+
+from core.errors import InkfillError
+from core.settings import Settings
+from core.t5.adapter import FILE_NAME
+from core.t5.checkpoint import Checkpoint
+from core.t5.runtime import choose_runtime
+from core.training.card import write_card
+from core.training.data import Examples, Source
+from core.training.loop import CHECKPOINT, History, Schedule, train
+from core.training.passages import read_passages
+from core.training.plan import Plan
+from core.training.t5 import TrainableT5
+
+_LEAST_PASSAGES = 10
+_HELD_OUT_SHARE = 0.1
+
+
+def run(plan: Plan, folder: Path, report: Callable[[History], None]) -> History | None:
+    """Trains into `folder`. Under `accelerate launch`, only the first process reports and returns the history."""
+    if (folder / FILE_NAME).exists() and not (folder / CHECKPOINT).exists():
+        raise InkfillError(f"{folder} already holds a trained model. Choose another --out, or delete it.")
+    training, held_out = _sources(plan)
+    checkpoint = Checkpoint.find(plan.model)
+    digest = hashlib.sha256(repr((plan, checkpoint.version, training, held_out)).encode()).hexdigest()
+    accelerator = Accelerator()
+    torch.manual_seed(plan.seed)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        history = train(
+            accelerator,
+            TrainableT5(checkpoint, choose_runtime(Settings()), plan.full),
+            Examples(training, plan.masking, plan.mask_rate, f"train/{plan.seed}"),
+            Examples(held_out, plan.masking, plan.mask_rate, "held out").draw(plan.validation_examples),
+            Schedule(plan.tokens, plan.peak_learning_rate, plan.validations, plan.patience),
+            folder,
+            digest,
+            report,
+        )
+        if not accelerator.is_main_process:
+            return None
+        write_card(folder, plan, checkpoint.name, training, history)
+        (folder / CHECKPOINT).unlink()
+    except OSError as error:
+        raise InkfillError(f"Could not write to {folder}: {error.strerror}.") from None
+    finally:
+        accelerator.end_training()
+    return history
+
+
+def _sources(plan: Plan) -> tuple[list[Source], list[Source]]:
+    training = _read(plan.data, plan.share)
+    if plan.valid:
+        return training, _read(plan.valid, plan.share if len(plan.valid) == len(plan.data) else [])
+    passages = [(source.name, text) for source in training for text in dict.fromkeys(source.texts)]
+    if len(passages) < _LEAST_PASSAGES:
+        raise InkfillError(
+            f"Training needs at least {_LEAST_PASSAGES} different passages (about 800 words), and the files hold "
+            f"{len(passages)}. Add more text."
+        )
+    held = {text for _, text in Random(0).sample(passages, round(_HELD_OUT_SHARE * len(passages)))}
+
+    def part(wanted: bool) -> list[Source]:
+        parts = [Source(s.name, [text for text in s.texts if (text in held) == wanted], s.share) for s in training]
+        return [source for source in parts if source.texts]
+
+    return part(False), part(True)
+
+
+def _read(paths: Sequence[Path], shares: Sequence[float]) -> list[Source]:
+    """Without shares, every passage is as likely as any other."""
+    sources = []
+    for index, path in enumerate(paths):
+        texts = read_passages(path)
+        sources.append(Source(str(path), texts, shares[index] if shares else len(texts)))
+    return sources
