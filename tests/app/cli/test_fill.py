@@ -81,3 +81,13 @@ def test_a_batch_runs_on_past_bad_lines_with_one_engine(inkfill, fake_engine):
 def test_rewrite(inkfill, fake_engine):
     run = inkfill("rewrite", "Lovely room.", "--attribute", "a:b", "--json")
     assert json.loads(run.out)["steered"][0]["text"] == "damp room."
+
+
+def test_with_the_real_model(inkfill):
+    run = inkfill("fill", "The room was ___.", "--attribute", "sentiment:negative", "--seed", 7, "--json")
+    result = json.loads(run.out)
+    assert run.status == 0
+    assert [each["text"] for each in result["steered"]] == [
+        f"The room was {each['fills'][0]}." for each in result["steered"]
+    ]
+    assert result["steered"][0]["relevance"] > result["unmodified"][0]["relevance"]

@@ -57,7 +57,7 @@ def test_serve_passes_its_options_on(inkfill, monkeypatch):
 def test_commands_without_a_model_import_neither_torch_nor_gradio(pytestconfig):
     code = (
         "import sys; from app.cli.main import main\n"
-        "for command in ('--help', 'fill --help', 'edits list'):\n"
+        "for command in ('--help', 'fill --help', 'edits list', 'attributes list'):\n"
         "    assert main(command.split()) == 0\n"
         "assert not {'torch', 'gradio'} & set(sys.modules)"
     )
