@@ -4,10 +4,9 @@ import logging
 import threading
 from dataclasses import dataclass
 
-from core.engine import Engine
-
 from core.attributes.library import Library
 from core.edits import AcceptRequest
+from core.engine import Engine
 from core.errors import InkfillError
 from core.schema import DEFAULT_MODEL, FillRequest, validate
 from core.settings import Settings

@@ -1,9 +1,9 @@
 // Accepting fills: they go into the draft first, and then into the history.
 
 import { active, draft, edit, inHand, optionsOf } from "./draft.js";
-import { say, stop } from "./jobs.js";
+import { stop } from "./jobs.js";
 import { tell, warn } from "./messages.js";
-import { alternatives, fillOf, keepingOffers, latest, offered, perColumn } from "./offers.js";
+import { alternatives, fillOf, keepingOffers, perColumn, resultOf } from "./offers.js";
 import { call, site } from "./server.js";
 import { attributes } from "./settings.js";
 import { focusDraft, goTo, reveal } from "./sheet.js";
@@ -14,7 +14,7 @@ const NO_RESULT = { unmodified: [], steered: [], notes: [], seed: 0, seconds: 0,
 /** The result as it was shown for these blanks alone. A candidate's text is not stored, so it is not sent. */
 function shown(blanks) {
   const place = toServer(draft.text);
-  const result = blanks.some(offered) ? latest : NO_RESULT;
+  const result = resultOf(blanks) ?? NO_RESULT;
   return {
     ...result,
     draft: draft.text,
@@ -52,7 +52,6 @@ export function accept(ids, fills, source) {
   keepingOffers(() => edit(blanks.map(({ start, end }, index) => ({ start, end, text: fills[index] }))));
   if (last) {
     stop("");
-    say("");
     reveal(draft.placed[0].start);
     // On a touch screen the focus would bring up the keyboard.
     if (matchMedia("(hover: hover)").matches) focusDraft();

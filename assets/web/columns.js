@@ -5,9 +5,10 @@ import { $, element, percent, plural, redraw } from "./dom.js";
 import { active, draft, inHand, on, optionsOf, wordsOf } from "./draft.js";
 import { busy } from "./jobs.js";
 import { attempt } from "./messages.js";
-import { COLUMNS, decline, fillOf, isStale, latest, offered, rewriting } from "./offers.js";
+import { COLUMNS, fillOf, isStale, notesOn, offered, resultOf, rewriting } from "./offers.js";
 import { openPanel } from "./panel.js";
 import { passageOf, weave } from "./passages.js";
+import { decline } from "./requests.js";
 import { attributes } from "./settings.js";
 import { box, focusDraft } from "./sheet.js";
 
@@ -28,7 +29,7 @@ const once = (action) => attempt((event) => event.detail < 2 && action());
 
 function candidates(column, passage) {
   const distinct = new Map();
-  (latest?.[column] ?? []).forEach((scores, rank) => {
+  (resultOf(passage)?.[column] ?? []).forEach((scores, rank) => {
     const fills = passage.map((blank) => fillOf(blank, column, rank));
     const key = JSON.stringify(fills);
     if (fills.some(Boolean) && !distinct.has(key)) distinct.set(key, { fills, scores });
@@ -126,20 +127,21 @@ const noun = () => (rewriting() ? "change" : "blank");
 function emptyHint(column, passage) {
   if (column === "steered" && !attributes().length) return "Choose an attribute to see fills that lean towards it.";
   if (busy() && passage.length) return "On its way…";
-  if (latest && active().some(offered)) return "Nothing for this blank yet. Fill the blanks again.";
+  if (active().some(offered)) return "Nothing for this blank yet. Fill the blanks again.";
   return column === "steered" ? "The same model, leaning towards the attribute." : "What the model would write by itself.";
 }
 
 function drawNavigator(passage) {
   const blanks = active();
+  const scored = resultOf(passage)?.blanks.length ?? 0;
   const several = passage.length < blanks.length;
   $("navigator").hidden = !(several || rewriting());
   $("position").textContent = `${rewriting() ? "Change" : "Blank"} ${blanks.indexOf(inHand()) + 1} of ${blanks.length}`;
   $("previous").disabled = $("next").disabled = blanks.length < 2;
-  $("scope").textContent = several && blanks.some(offered) ? `Scores are over all the ${noun()}s` : "";
+  $("scope").textContent = scored > passage.length && several ? `Scores are over ${plural(scored, noun())}` : "";
   $("discard").hidden = !rewriting();
-  $("stale").hidden = !isStale() || busy();
-  const notes = blanks.some(offered) || latest?.blanks.length === 0 ? latest.notes : [];
+  $("stale").hidden = !passage.some(isStale) || busy();
+  const notes = notesOn(passage);
   if (notes.join("") !== $("notes").textContent) {
     $("notes").replaceChildren(...notes.map((note) => element("p", { class: "note" }, note)));
   }

@@ -2,23 +2,30 @@
 
 import { focusCandidates } from "./columns.js";
 import { $ } from "./dom.js";
-import { inHand, on, redo, undo } from "./draft.js";
+import { hold, inHand, on, redo, undo } from "./draft.js";
 import { busy, stop } from "./jobs.js";
 import { attempt, hush } from "./messages.js";
-import { fill, refill, rewrite } from "./offers.js";
 import { closePanel, openPanel, panelIsOpen } from "./panel.js";
-import { box, focusDraft, goTo, insertBlank, selected, step } from "./sheet.js";
+import { fill, refill, rewrite } from "./requests.js";
+import { box, focusDraft, goTo, insertBlank, reveal, selected, step } from "./sheet.js";
 
-async function startRewrite() {
+const showHand = () => inHand() && reveal(inHand().start);
+
+function startFill(choose) {
   hush();
-  await rewrite(selected());
-  if (inHand()?.rewrite && document.activeElement !== box) goTo(inHand());
+  return fill(choose, showHand);
+}
+
+function startRewrite() {
+  hush();
+  return rewrite(selected(), () => (goTo(inHand()), hold(inHand())));
 }
 
 async function keepMeaning() {
   if (!selected()) throw new Error("Select the words whose meaning you want to keep.");
   insertBlank({ keep: true });
-  await fill();
+  const { id } = inHand();
+  await startFill((blank) => blank.id === id);
 }
 
 function escape() {
@@ -33,7 +40,7 @@ const BUTTONS = {
   "show-panel": () => openPanel(inHand()),
   undo,
   redo,
-  fill: () => (hush(), fill()),
+  fill: () => startFill(),
   rewrite: startRewrite,
   stop: () => (stop(), $("fill").focus()),
   previous: () => step(-1),

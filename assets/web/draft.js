@@ -20,7 +20,7 @@ let typing = null;
 let lastId = 0;
 let searched = "";
 
-/** Events: load, text, blanks, hand, options, settings, offers, activity, caret. */
+/** Events: load, text, blanks, hand, options, settings, offers, activity, stopped, caret. */
 export function on(names, listener) {
   for (const name of names.split(" ")) events.addEventListener(name, (event) => listener(event.detail));
 }
@@ -64,6 +64,7 @@ export async function findBlanks(signal) {
     });
     if (text !== draft.text) continue;
     const typed = draft.blanks.filter((blank) => !blank.rewrite);
+    const lastKnown = lastId;
     const blanks = found.map(fromServer(text)).map((span) => {
       const known = typed.findIndex((blank) => overlap(blank, span));
       return known < 0 ? newBlank(span) : { ...span, id: typed.splice(known, 1)[0].id };
@@ -72,8 +73,8 @@ export async function findBlanks(signal) {
     searched = text;
     draft.problem = "";
     setBlanks([...blanks, ...spans]);
-    const underCaret = blankAt(draft.selection[0]);
-    if (underCaret && draft.hand === null) hold(underCaret);
+    const added = blanks.filter((blank) => blank.id > lastKnown);
+    if (added.length === 1 && !spans.length) hold(added[0]);
   }
 }
 
@@ -127,7 +128,7 @@ export function edit(changes, { typed, blank, highlight = !typed && !blank } = {
     const start = spans[0].start + first.text.search(/\S/);
     const added = newBlank({ start, end: start + first.text.trim().length });
     options.set(added.id, blank);
-    draft.blanks = [...draft.blanks, added].sort((one, other) => one.start - other.start);
+    draft.blanks = [...draft.blanks.filter((other) => !other.rewrite), added].sort((one, other) => one.start - other.start);
     draft.hand = added.id;
   }
   changed({ typed });

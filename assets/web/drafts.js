@@ -4,7 +4,7 @@ import { current, remove, switchTo } from "./autosave.js";
 import { $, debounce, deleteButton, element, when } from "./dom.js";
 import { draft, edit, on } from "./draft.js";
 import { attempt, hush, tell } from "./messages.js";
-import { fill } from "./offers.js";
+import { fill } from "./requests.js";
 import { site } from "./server.js";
 import { loadSettings } from "./settings.js";
 import { focusDraft } from "./sheet.js";

@@ -25,26 +25,34 @@ export function say(text) {
 }
 
 /**
- * Runs `work(signal, results)` in place of whatever was running. `results(route, request)` yields the route's
- * progress. What `work` returns is shown when it ends.
+ * Runs `work(job)` in place of whatever was running. `job.results(route, request)` yields a route's progress, and
+ * `job.count(done, total)` moves the bar. What `work` returns is shown when it ends.
  */
 export async function runJob(label, work) {
   running?.controller.abort();
-  const job = { label, controller: new AbortController() };
-  const { signal } = job.controller;
-  async function* results(route, request) {
-    for await (const { item, status } of stream(route, request, signal)) {
-      Object.assign(job, { status }, item && { done: item.done, total: item.total });
+  const controller = new AbortController();
+  const job = {
+    label,
+    controller,
+    signal: controller.signal,
+    count(done, total) {
+      Object.assign(job, { done, total });
       show();
-      if (item) yield item;
-    }
-    waitingFor = "";
-  }
+    },
+    async *results(route, request) {
+      for await (const { item, status } of stream(route, request, job.signal)) {
+        job.status = status;
+        show();
+        if (item) yield item;
+      }
+      waitingFor = "";
+    },
+  };
   running = job;
   say("");
   emit("activity");
   try {
-    const said = await work(signal, results);
+    const said = await work(job);
     if (running === job) outcome = said ?? "";
   } finally {
     if (running === job) {
@@ -56,10 +64,10 @@ export async function runJob(label, work) {
 }
 
 export function stop(said = "Stopped.") {
-  if (!running) return;
-  running.controller.abort();
+  running?.controller.abort();
   running = null;
   say(said);
+  emit("stopped");
   emit("activity");
 }
 

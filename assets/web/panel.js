@@ -4,13 +4,13 @@ import { accept } from "./accept.js";
 import { $, element, redraw } from "./dom.js";
 import { active, draft, edit, hold, inHand, on, optionsOf, wordsOf } from "./draft.js";
 import { attempt } from "./messages.js";
-import { adjust, alternatives, bestFill, COLUMNS, decline, dismiss, keepingOffers, more, refill } from "./offers.js";
-import { lead, trail } from "./passages.js";
+import { alternatives, bestFill, COLUMNS, keepingOffers } from "./offers.js";
+import { lead, sections, trail } from "./passages.js";
+import { adjust, decline, dismiss, more, refill } from "./requests.js";
 import { attributeChoices } from "./settings.js";
 import { focusDraft, goTo } from "./sheet.js";
 import { splitList } from "./text.js";
 
-const NEIGHBOURS = 400; // how near a taken fill a blank must be to be refilled around it
 const TITLES = { unmodified: "Unmodified", steered: "Steered" };
 
 const [panel, own] = [$("panel"), $("own-words")];
@@ -44,11 +44,11 @@ export function closePanel() {
 
 async function take(fill, column) {
   const blank = inHand();
-  const near = active().some((other) => other !== blank && Math.abs(other.start - blank.start) < NEIGHBOURS);
+  const near = sections(draft.text, active()).find((section) => section.includes(blank)).map(({ id }) => id);
   const source = column ?? COLUMNS.findLast((name) => alternatives(blank, name).includes(fill)) ?? "edited";
   accept([blank.id], [fill], source);
   if (panelIsOpen()) (firstWords() ?? own).focus();
-  if (near && !blank.rewrite) await refill();
+  await refill(({ id }) => near.includes(id));
 }
 
 function toggleLock(fill) {

@@ -2,20 +2,31 @@
 
 const WHOLE = 360; // a text this short is shown entire
 const [FEW_BLANKS, SHORT_TEXT] = [5, 1500]; // and these few blanks in this much text are one passage
-const [NEAR, LONGEST] = [160, 420];
+const [NEAR, LONGEST] = [180, 420];
 const [BEFORE, AFTER] = [110, 80];
 const SENTENCE_END = /[.!?…]["'”’)]*(?=\s)|\n\s*\n/g;
 
-/** The blanks that are close enough to `blank` to be read, and accepted, with it. */
-export function passageOf(text, blanks, blank) {
-  if (text.length <= WHOLE || (blanks.length <= FEW_BLANKS && text.length <= SHORT_TEXT)) return blanks;
-  let group = [];
-  for (const next of blanks) {
-    const apart = group.length && (next.start - group.at(-1).end > NEAR || next.start - group[0].start > LONGEST);
-    if (apart && group.includes(blank)) break;
-    group = apart ? [next] : [...group, next];
+function split(blanks, apart) {
+  const groups = [];
+  for (const blank of blanks) {
+    if (groups.length && !apart(groups.at(-1), blank)) groups.at(-1).push(blank);
+    else groups.push([blank]);
   }
-  return group;
+  return groups;
+}
+
+const isShort = (text, blanks) => text.length <= WHOLE || (blanks.length <= FEW_BLANKS && text.length <= SHORT_TEXT);
+
+/** Runs of blanks that are near enough to bear on each other, and so are filled together. */
+export function sections(text, blanks) {
+  return split(blanks, (group, next) => !isShort(text, blanks) && next.start - group.at(-1).end > NEAR);
+}
+
+/** The part of its section that is read, and accepted, with `blank`. */
+export function passageOf(text, blanks, blank) {
+  if (isShort(text, blanks)) return blanks;
+  const section = sections(text, blanks).find((group) => group.includes(blank)) ?? [];
+  return split(section, (group, next) => next.start - group[0].start > LONGEST).find((group) => group.includes(blank)) ?? [];
 }
 
 /** The end of `text`, from the start of a sentence if one is near, and otherwise from a word. */

@@ -1,0 +1,183 @@
+"""Never losing text, in Chromium: undo, late results, autosave, several tabs, and a server that goes away."""
+
+from playwright.sync_api import expect
+
+ROOM = "🙂 The room was ___."
+
+
+def texts(store):
+    writer = store.local_writer
+    return {info.name: store.drafts.get(writer, info.id).text for info in store.drafts.list(writer)}
+
+
+def test_undo_and_redo_cross_typing_pasting_and_accepts(editor):
+    editor.paste(ROOM)
+    editor.fill()
+    editor.accept("Steered")
+    editor.page.keyboard.insert_text(" indeed")
+    steps = ["", ROOM, "🙂 The room was lovely.", "🙂 The room was lovely indeed."]
+    editor.has(steps[3])
+    for text in reversed(steps[:3]):
+        editor.press("ControlOrMeta+z")
+        editor.has(text)
+    editor.press("ControlOrMeta+Shift+z")
+    expect(editor.fills("Steered")).to_have_text(["lovely"])
+    for text in steps[2:]:
+        editor.click("Redo")
+        editor.has(text)
+    expect(editor.button("Redo")).to_be_disabled()
+
+
+def test_composed_text_is_not_disturbed(editor, context):
+    editor.fill(ROOM)
+    editor.caret_after("The ")
+    keyboard = context.new_cdp_session(editor.page)
+    for text in ("と", "とう", "とうきょう"):
+        keyboard.send("Input.imeSetComposition", {"text": text, "selectionStart": len(text), "selectionEnd": len(text)})
+        editor.saved()
+    keyboard.send("Input.insertText", {"text": "東京"})
+    editor.accept("Steered")
+    editor.has("🙂 The 東京room was lovely.")
+
+
+def test_typing_while_a_request_runs_wins(editor, server):
+    server.engine.allowed = 0
+    editor.box.fill("The room was ___, the bed ___, and the view ___.")
+    editor.click("Fill blanks")
+    editor.until(lambda: server.engine.requests)
+    editor.caret_after("The ")
+    editor.type("🙂 attic ")
+    editor.select("bed ___")
+    editor.type("bed hard")
+    server.engine.allowed = None
+    editor.finished()
+
+    editor.has("The 🙂 attic room was ___, the bed hard, and the view ___.")
+    expect(editor.page.get_by_text("You have changed the text since")).to_be_visible()
+    editor.accept("Steered")
+    editor.has("The 🙂 attic room was lovely, the bed hard, and the view warm.")
+
+
+def test_typing_while_a_rewrite_runs_wins(editor, server):
+    server.engine.allowed = 0
+    editor.box.fill("A damp room and a cold meal.")
+    editor.click("Rewrite")
+    editor.until(lambda: server.engine.requests)
+    editor.select("damp")
+    editor.type("🙂 huge")
+    server.engine.allowed = None
+    editor.finished()
+    editor.accept("Steered")
+    editor.has("A 🙂 huge room and a bright meal.")
+
+
+def test_a_reload_straight_after_typing_keeps_text_and_settings(editor, store):
+    editor.page.get_by_label("Relevance").fill("0.9")
+    editor.box.fill(ROOM)
+    editor.reload()
+    editor.has(ROOM)
+    expect(editor.page.get_by_label("Relevance")).to_have_value("0.9")
+    editor.caret_after("___.")
+    editor.type(" More.")
+    editor.reload()
+    editor.has(f"{ROOM} More.")
+    assert list(texts(store).values()) == [f"{ROOM} More."]
+
+
+def test_named_drafts(editor, store):
+    editor.page.get_by_label("Title").fill("Harbour 🌊")
+    editor.box.fill("First text.")
+    editor.click("New")
+    editor.has("")
+    editor.box.fill("The second text has many words in it.")
+    editor.click("Drafts")
+    expect(editor.page.locator("#draft-list .title")).to_have_text(["The second text has many", "Harbour 🌊"])
+    editor.click("Harbour 🌊")
+    editor.has("First text.")
+
+    editor.click("Drafts")
+    row = editor.page.get_by_role("listitem").filter(has_text="The second")
+    editor.click("Delete", row)
+    assert len(texts(store)) == 2
+    editor.click("Delete for good", row)
+    expect(row).to_have_count(0)
+    assert texts(store) == {"Harbour 🌊": "First text."}
+
+
+def two_tabs_diverge(open_editor, url):
+    one = open_editor(url)
+    one.page.get_by_label("Title").fill("Tale")
+    one.box.fill("Shared.")
+    one.saved()
+    two = open_editor(url)
+    two.has("Shared.")
+    one.box.fill("Shared. From one.")
+    one.saved()
+    two.box.fill("Shared. From two.")
+    expect(two.alert).to_contain_text("also changed in another tab")
+    two.saved()
+    return one, two
+
+
+def test_two_tabs_never_overwrite_each_other(server, open_editor, store):
+    one, two = two_tabs_diverge(open_editor, server.url)
+    assert texts(store) == {"Tale": "Shared. From one.", "Tale (copy)": "Shared. From two."}
+    one.has("Shared. From one.")
+    two.has("Shared. From two.")
+
+
+def test_an_idle_tab_catches_up_and_a_deleted_draft_is_saved_again(editor, store):
+    editor.box.fill("Old.")
+    editor.saved()
+    [info] = store.drafts.list(store.local_writer)
+    store.drafts.save(store.local_writer, info.id, info.revision, "Newer.")
+    editor.page.evaluate("dispatchEvent(new Event('focus'))")
+    editor.has("Newer.")
+
+    store.drafts.delete(store.local_writer, info.id)
+    editor.box.fill("Newest.")
+    editor.saved()
+    assert list(texts(store).values()) == ["Newest."]
+
+
+def test_the_server_goes_down_and_comes_back(own_server, open_editor, store):
+    editor = open_editor(own_server.start().url)
+    editor.box.fill(ROOM)
+    editor.saved()
+    own_server.stop()
+    editor.click("Fill blanks")
+    expect(editor.alert).to_contain_text("server is not answering")
+    editor.has(ROOM)
+
+    editor.box.fill(f"{ROOM} Typed meanwhile.")
+    expect(editor.page.locator("#saved")).to_have_text("Not saved")
+    assert editor.download("Download the text").path().read_text("utf-8") == f"{ROOM} Typed meanwhile."
+    own_server.start()
+    editor.saved()
+    editor.fill()
+
+    own_server.stop()
+    editor.box.fill("Typed, and then the tab was closed.")
+    expect(editor.page.locator("#saved")).to_have_text("Not saved")
+    editor.page.close()
+    open_editor(own_server.start().url).has("Typed, and then the tab was closed.")
+    assert list(texts(store).values()) == ["Typed, and then the tab was closed."]
+
+
+def test_a_visitor_keeps_drafts_in_their_browser_and_the_server_keeps_nothing(public_server, open_editor, store):
+    one, two = two_tabs_diverge(open_editor, public_server.url)
+    expect(one.button("History")).to_be_hidden()
+    expect(one.page.get_by_label("Model")).to_be_disabled()
+    one.fill(ROOM)
+    one.accept("Steered")
+    one.saved()
+    one.reload()
+    one.has("🙂 The room was lovely.")
+    two.reload()
+    two.has("Shared. From two.")
+
+    one.open_file("notes.txt", b"One\r\nTwo\r\n")
+    one.has("One\nTwo\n")
+    one.click("Save as…")
+    assert one.download("Plain text (.txt)").path().read_bytes() == b"One\r\nTwo\r\n"
+    assert (texts(store), store.edits.count(None)) == ({}, 0)

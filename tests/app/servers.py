@@ -1,0 +1,54 @@
+"""Servers for the tests to talk to."""
+
+import socket
+import time
+from unittest.mock import patch
+
+import httpx
+
+from app.server import Site
+from tests.app.fake_engine import FakeEngine, FakeLibrary
+
+PATIENCE = 20  # seconds; only a failing test waits this long
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_until(condition, patience=PATIENCE, pause=time.sleep):
+    deadline = time.monotonic() + patience
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        pause(0.02)
+    return value
+
+
+class FakeServer:
+    """The real app in this process, with a FakeEngine."""
+
+    def __init__(self, **options):
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.options = options
+        self.engine = FakeEngine()
+        self.http = httpx.Client(base_url=self.url, timeout=PATIENCE)
+
+    def start(self):
+        self.site = Site()
+        with patch("app.backend.Engine", lambda *_: self.engine), patch("app.backend.Library", FakeLibrary):
+            self.site.launch(server_port=self.port, quiet=True, prevent_thread_lock=True, **self.options)
+        return self
+
+    def stop(self):
+        self.site.close(verbose=False)
+
+    def use(self, store):
+        """Start a test afresh, on its own store."""
+        self.engine.reset()
+        self.site.backend._store = store
+        return self
+
+    def post(self, route, body=None, **options):
+        return self.http.post(f"/inkfill/{route}", json=body or {}, **options)

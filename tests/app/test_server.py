@@ -1,0 +1,140 @@
+"""Who the server lets in, what it never serves, and how it starts."""
+
+import json
+import socket
+from contextlib import ExitStack
+from unittest.mock import patch
+
+import pytest
+
+from app import server as serving
+from app.routes import HANDLERS, transport
+from app.routes.edits import excerpt
+from core.edits import AcceptRequest
+from core.errors import InkfillError
+from tests.app.servers import free_port, wait_until
+
+STORELESS = {"site", "status", "blanks", "fill", "rewrite", "shade", "files/open", "files/save"}
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Origin": "https://other.example"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Origin": "null"},
+        {"Host": "other.example", "Origin": "http://other.example"},
+        {"Host": "localhost.other.example"},
+        {"X-Forwarded-For": "192.0.2.1"},
+    ],
+)
+def test_another_website_can_neither_read_nor_write(server, store, headers):
+    for path in ("/inkfill/drafts/list", "/inkfill/drafts/create", "/gradio_api/call/accept", "/gradio_api/queue/join"):
+        answer = server.http.post(path, json={"name": "x", "text": "x", "state": {}}, headers=headers)
+        assert answer.status_code == 403
+    assert store.drafts.list(store.local_writer) == []
+
+
+def test_the_page_itself_is_let_in_by_any_loopback_name_and_cannot_be_framed(server):
+    for host in (f"localhost:{server.port}", f"[::1]:{server.port}", "127.0.0.1"):
+        assert server.post("drafts/list", headers={"Host": host, "Origin": f"http://{host}"}).json() == []
+    assert server.http.get("/").headers["Content-Security-Policy"] == "frame-ancestors 'self'"
+    assert server.http.get("/inkfill/drafts/list").status_code == 405
+
+
+@pytest.mark.parametrize("route", sorted(set(HANDLERS) - STORELESS))
+def test_in_public_every_route_to_the_store_is_refused(public_server, route):
+    answer = public_server.post(route, {"id": 1})
+    assert answer.status_code == 400
+    assert "public, so it stores no draft or edit" in answer.json()["error"]
+
+
+def test_in_public_the_page_gets_only_the_default_model_and_no_writer_id(public_server, store):
+    for route in ("fill", "rewrite"):
+        assert "only the model t5" in public_server.post(route, {"draft": "A ___.", "model": "."}).json()["error"]
+    site = public_server.post("site", headers={"Host": "inkfill.example"})
+    assert site.json()["public"] and store.local_writer not in site.text
+
+
+def test_no_file_is_served_or_taken(server, public_server, home):
+    for http in (server.http, public_server.http):
+        for path in (
+            f"/gradio_api/file={home}/inkfill.db",
+            "/gradio_api/file=app.py",
+            "/inkfill/web/%2e%2e/__init__.py",
+        ):
+            assert http.get(path).status_code in (403, 404)
+        assert http.post("/gradio_api/upload", files={"files": ("a.txt", b"text")}).status_code == 403
+
+
+def test_bad_and_oversized_bodies_are_refused(server):
+    for body in (b"{", b"\xff", b"[" * 100_000):
+        assert server.http.post("/inkfill/blanks", content=body).json() == {"error": "The request is not valid JSON."}
+    assert server.http.post("/inkfill/blanks", content=b" " * (serving.REQUEST_BYTES + 1)).status_code == 413
+
+
+def test_too_many_jobs_are_refused_until_some_end(server):
+    def last_line():
+        return json.loads(server.post("shade", {"draft": "Hi.", "attributes": ["positive"]}).text.splitlines()[-1])
+
+    server.engine.allowed = 0
+    with ExitStack() as streams:
+        for _ in range(transport.RUNNING_JOBS):
+            streams.enter_context(server.http.stream("POST", "/inkfill/fill", json={"draft": "It was ___."}))
+        wait_until(lambda: len(server.engine.requests) == transport.RUNNING_JOBS)
+        assert "busy" in last_line()["error"]
+    wait_until(lambda: last_line() == {"end": True})
+
+
+def test_a_model_that_fails_to_load_is_reported(own_server):
+    with patch.object(own_server.engine, "load", side_effect=InkfillError("Could not download the model.")):
+        own_server.start()
+        wait_until(lambda: not own_server.post("status").json()["loading"])
+    assert own_server.post("status").json()["status"] == "Could not download the model."
+
+
+@pytest.mark.parametrize(
+    ("environment", "options", "expected"),
+    [
+        ({}, {}, ("127.0.0.1", 7860, False)),
+        ({"GRADIO_SERVER_NAME": "localhost", "GRADIO_SERVER_PORT": "7000"}, {}, ("localhost", 7000, False)),
+        ({"GRADIO_SERVER_NAME": "0.0.0.0"}, {}, ("0.0.0.0", 7860, True)),
+        ({"GRADIO_SERVER_NAME": "0.0.0.0"}, {"server_name": "::1", "server_port": 80}, ("::1", 80, False)),
+        ({"SPACE_ID": "someone/inkfill"}, {}, ("127.0.0.1", 7860, True)),
+        ({}, {"public": True}, ("127.0.0.1", 7860, True)),
+        ({}, {"share": True}, ("127.0.0.1", 7860, True)),
+    ],
+)
+def test_the_address_decides_the_mode(monkeypatch, environment, options, expected):
+    site = serving.Site()
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+    with (
+        patch("gradio.Blocks.launch") as launch,
+        patch("app.server.Backend") as backend,
+        patch("app.server._check_address"),
+    ):
+        site.launch(**options)
+    given = launch.call_args.kwargs
+    assert (given["server_name"], given["server_port"], backend.open.call_args.args[1]) == expected
+
+
+def test_a_port_in_use_or_not_a_port_is_one_line(monkeypatch):
+    port = free_port()
+    monkeypatch.setenv("GRADIO_SERVER_PORT", str(port))
+    with socket.create_server(("127.0.0.1", port)), pytest.raises(SystemExit, match=f"^Port {port} is in use"):
+        serving.Site().main()
+    with pytest.raises(InkfillError, match="from 1 to 65535"):
+        serving.serve(port=70_000)
+    monkeypatch.setenv("GRADIO_SERVER_PORT", "http")
+    with pytest.raises(InkfillError, match="not a port number"):
+        serving.serve()
+
+
+def test_the_history_shows_a_short_excerpt_of_a_long_edit(store):
+    draft = f"{'far ' * 100}one ___ two {'far ' * 100}" * 6
+    request = AcceptRequest(draft=draft, fills=list("ABCDEF"), source="edited")
+    pieces = excerpt(store.edits.get(None, store.edits.add("writer", request)))
+    assert pieces[1::2] == list("ABCD")
+    assert pieces[0].startswith("…far") and pieces[-1].endswith("far…")
+    assert pieces[2].startswith(" two far") and pieces[2].endswith("far one ") and len(pieces[2]) < 150
