@@ -1,7 +1,6 @@
 """Inkfill's public Python names. The packages `app`, `core` and `assets` are private and may change."""
 
 from core.engine import Engine
-
 from core.errors import InkfillError
 from core.schema import BlankOptions, Candidate, FillRequest, FillResult, Progress
 from core.settings import Settings

@@ -12,7 +12,6 @@ from core.settings import Settings
 
 if TYPE_CHECKING:
     from core.engine import Engine
-
     from core.store import Store
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
