@@ -9,6 +9,8 @@ import gradio as gr
 from app.backend import Backend
 from core.errors import InkfillError
 
+FILLS_AT_ONCE = 4  # the engine lets them take turns, so one long draft does not hold up the queue
+
 
 def add_api(backend: Callable[[], Backend]) -> None:
     """Call inside the Blocks. `backend` is asked at each request, since there is none before the launch."""
@@ -23,7 +25,7 @@ def add_api(backend: Callable[[], Backend]) -> None:
         with _reported():
             return backend().accept(request)
 
-    gr.api(fill, api_name="fill", concurrency_id="model")
+    gr.api(fill, api_name="fill", concurrency_limit=FILLS_AT_ONCE)
     gr.api(accept, api_name="accept")
 
 

@@ -21,7 +21,7 @@ class Backend:
     library: Library
     public: bool
     _store: Store
-    loading: bool = False
+    loading: bool = True
     load_failure: str = ""
 
     @classmethod
@@ -49,7 +49,6 @@ class Backend:
 
     def start_loading(self) -> None:
         """Load the default model in the background, so that the page is up meanwhile."""
-        self.loading = True
         threading.Thread(target=self._load, name="load-model", daemon=True).start()
 
     def _load(self) -> None:

@@ -14,11 +14,11 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 import assets
 from app.api import add_api
 from app.backend import Backend
+from app.cli.common import read_settings
 from app.gate import Gate, is_loopback
 from app.routes import page_routes
 from core import limits
 from core.errors import InkfillError
-from core.settings import Settings
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 7860
@@ -47,18 +47,23 @@ class Site(gr.Blocks):
         self.queue(max_size=QUEUED_REQUESTS, api_open=False)
 
     def launch(  # type: ignore[override]
-        self, *, server_name: str | None = None, server_port: int | None = None, public: bool = False, **options: Any
+        self,
+        *,
+        server_name: str | None = None,
+        server_port: int | None = None,
+        public: bool = False,
+        prevent_thread_lock: bool = False,
+        **options: Any,
     ) -> Any:
         """Gradio's launch, with Inkfill's routes and guards. Anything that lets others in makes the server public."""
         host = server_name or os.environ.get("GRADIO_SERVER_NAME") or DEFAULT_HOST
         port = _port_from_environment() if server_port is None else server_port
         _check_address(host, port)
         public = public or not is_loopback(host) or bool(os.environ.get("SPACE_ID") or options.get("share"))
-        settings = Settings()
+        settings = read_settings()
         self.backend = Backend.open(settings, public)
-        self.backend.start_loading()
         theme = gr.themes.Base(font=["system-ui"], font_mono=["monospace"])
-        ours = {
+        ours: dict[str, Any] = {
             "server_name": host,
             "server_port": port,
             "share": False,
@@ -81,7 +86,11 @@ class Site(gr.Blocks):
                 ],
             },
         }
-        return super().launch(**(ours | options))
+        launched = super().launch(**(ours | options), prevent_thread_lock=True)
+        self.backend.start_loading()  # only now, so that it does not slow the page's start
+        if not prevent_thread_lock:
+            self.block_thread()
+        return launched
 
     def serve(self, host: str | None = None, port: int | None = None, public: bool = False) -> None:
         """Launch, say where, and run until interrupted."""

@@ -1,8 +1,9 @@
 // Accepting fills: they go into the draft first, and then into the history.
 
-import { active, draft, edit, inHand, optionsOf } from "./draft.js";
+import { $ } from "./dom.js";
+import { active, draft, edit, inHand, on, optionsOf } from "./draft.js";
 import { stop } from "./jobs.js";
-import { tell, warn } from "./messages.js";
+import { warn } from "./messages.js";
 import { alternatives, fillOf, keepingOffers, perColumn, resultOf } from "./offers.js";
 import { call, site } from "./server.js";
 import { attributes } from "./settings.js";
@@ -32,7 +33,7 @@ function shown(blanks) {
 async function record(accepted) {
   try {
     await call("accept", accepted);
-    tell("Accepted, and saved in the history.");
+    $("accepted").textContent = "✓ Saved in the history";
   } catch (error) {
     warn(`The words are in your draft, but the edit is not in the history. ${error.message}`, {
       label: "Try again",
@@ -56,6 +57,7 @@ export function accept(ids, fills, source) {
     // On a touch screen the focus would bring up the keyboard.
     if (matchMedia("(hover: hover)").matches) focusDraft();
   } else goTo(inHand());
-  if (site.public) tell("Accepted.");
-  else record(accepted);
+  if (!site.public) record(accepted);
 }
+
+on("text", () => $("accepted").replaceChildren());

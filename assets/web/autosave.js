@@ -58,7 +58,7 @@ function show(text) {
   $("name").placeholder = firstWords();
 }
 
-const showSaved = () => show(blank() ? "" : site.public ? "Saved in this browser" : "Saved");
+const showSaved = () => show(blank() ? "" : dirty() ? "Saving…" : site.public ? "Saved in this browser" : "Saved");
 
 function rescue() {
   if (dirty()) quietly(() => localStorage.setItem(RESCUE, JSON.stringify({ ...current, ...contents() })));
@@ -102,7 +102,7 @@ async function saveOnce() {
   rescue();
   if (failure && $("message").textContent.includes(failure)) hush();
   failure = "";
-  if (!dirty()) showSaved();
+  showSaved();
 }
 
 const inTurn = (work) => (queue = queue.catch(() => {}).then(work));
@@ -151,7 +151,7 @@ export function remove(id) {
   });
 }
 
-/** Saves what earlier pages left unsaved. Answers with the id of the last such draft. */
+/** Saves what earlier pages left unsaved. Answers with the last such draft's `id`, or a record still `unsaved`. */
 async function recover() {
   let id = null;
   for (const key of (quietly(() => Object.keys(localStorage)) ?? []).filter((name) => name.startsWith(RESCUES))) {
@@ -178,7 +178,8 @@ export function resume() {
     if (unsaved) {
       openHere(unsaved);
       [current.ours, savedAs] = [unsaved.ours, ""];
-      return rescue();
+      rescue();
+      return showSaved();
     }
     const drafts = await shelf.list();
     const chosen = drafts.find((one) => one.id === (id ?? Number(last))) ?? (last === "new" ? null : drafts[0]);

@@ -6,10 +6,13 @@ import { hold, inHand, on, redo, undo } from "./draft.js";
 import { busy, stop } from "./jobs.js";
 import { attempt, hush } from "./messages.js";
 import { closePanel, openPanel, panelIsOpen } from "./panel.js";
-import { fill, refill, rewrite } from "./requests.js";
+import { fill, rerun, rewrite } from "./requests.js";
 import { box, focusDraft, goTo, insertBlank, reveal, selected, step } from "./sheet.js";
 
 const showHand = () => inHand() && reveal(inHand().start);
+
+/** On a narrow screen the candidates lie under the controls. */
+const showResults = () => matchMedia("(max-width: 900px)").matches && $("attribute").scrollIntoView({ behavior: "smooth" });
 
 function startFill(choose) {
   hush();
@@ -40,8 +43,8 @@ const BUTTONS = {
   "show-panel": () => openPanel(inHand()),
   undo,
   redo,
-  fill: () => startFill(),
-  rewrite: startRewrite,
+  fill: () => (showResults(), startFill()),
+  rewrite: () => (showResults(), startRewrite()),
   stop: () => (stop(), $("fill").focus()),
   previous: () => step(-1),
   next: () => step(1),
@@ -56,7 +59,7 @@ const KEYS = {
   "mod+z": undo,
   "mod+shift+z": redo,
   "mod+y": redo,
-  "mod+enter": BUTTONS.fill,
+  "mod+enter": () => startFill(),
   "mod+shift+enter": startRewrite,
   "mod+o": () => $("open").click(),
   "mod+s": () => $("show-save").click(),
@@ -89,4 +92,4 @@ document.addEventListener("keydown", attempt((event) => {
 }));
 
 for (const [id, action] of Object.entries(BUTTONS)) $(id).addEventListener("click", attempt(() => action()));
-on("settings", attempt(({ id, settled }) => settled && !["model", "seed"].includes(id) && refill()));
+on("settings", attempt(({ id, settled }) => settled && !["model", "seed"].includes(id) && rerun()));

@@ -20,7 +20,10 @@ let typing = null;
 let lastId = 0;
 let searched = "";
 
-/** Events: load, text, blanks, hand, options, settings, offers, activity, stopped, caret. */
+/**
+ * Events: load, moved (just before text, so that marks can follow it before it is drawn), text, blanks, hand, options,
+ * settings, offers, activity, stopped and caret.
+ */
 export function on(names, listener) {
   for (const name of names.split(" ")) events.addEventListener(name, (event) => listener(event.detail));
 }
@@ -98,6 +101,7 @@ function remember() {
 
 function changed(detail) {
   searched = null;
+  emit("moved");
   emit("text", detail);
   findSoon();
 }

@@ -31,6 +31,9 @@ export function openPanel(blank, from = {}) {
   hold(blank);
   draw();
   own.value = from.fill ?? own.value;
+  // The panel takes the lower part of the side, so bring the candidate up out of its way.
+  const mark = $("columns").querySelector(`[data-key="${opener}"]`);
+  (mark?.closest(".card") ?? $("columns").querySelector(".card"))?.scrollIntoView({ block: "nearest" });
   const clicked = words().find((button) => button.textContent === from.fill && button.dataset.column === from.column);
   (clicked ?? firstWords() ?? $("kind")).focus();
 }
@@ -94,6 +97,7 @@ function drawAlternatives(blank) {
     element("ul", { "aria-label": `${TITLES[column]} alternatives` }, fills.map((fill, index) => row(blank, fill, column, index)))));
   const none = element("p", { class: "quiet" }, "No suggestions for this blank yet. Press More, or fill the blanks.");
   redraw($("alternatives"), groups.length ? groups : [none], () => firstWords() ?? panel);
+  $("alternatives").querySelector(":focus")?.scrollIntoView({ block: "nearest" });
 }
 
 function drawLock() {

@@ -4,7 +4,9 @@ const WHOLE = 360; // a text this short is shown entire
 const [FEW_BLANKS, SHORT_TEXT] = [5, 1500]; // and these few blanks in this much text are one passage
 const [NEAR, LONGEST] = [180, 420];
 const [BEFORE, AFTER] = [110, 80];
-const SENTENCE_END = /[.!?…]["'”’)]*(?=\s)|\n\s*\n/g;
+const SENTENCE_END = /(?<!\b(?:Mrs?|Ms|Dr|St))[.!?…]["'”’)]*(?=\s)/g;
+
+const closeUp = (text) => text.replace(/\n\s*\n/g, "\n");
 
 function split(blanks, apart) {
   const groups = [];
@@ -29,21 +31,25 @@ export function passageOf(text, blanks, blank) {
   return split(section, (group, next) => next.start - group[0].start > LONGEST).find((group) => group.includes(blank)) ?? [];
 }
 
-/** The end of `text`, from the start of a sentence if one is near, and otherwise from a word. */
+/** The end of `text`, from the start of its line or of a sentence if one is near, and otherwise from a word. */
 export function lead(text, length = BEFORE) {
-  if (text.length <= length) return text.trimStart();
   const piece = text.slice(-length);
+  const line = piece.slice(piece.lastIndexOf("\n") + 1);
+  if (line.length < piece.length && /\p{L}/u.test(line)) return line.trimStart();
+  if (text.length <= length) return closeUp(text.trimStart());
   const [stop] = piece.matchAll(SENTENCE_END);
   const rest = stop && piece.slice(stop.index + stop[0].length).trimStart();
-  return rest?.length > 15 ? rest : `…${piece.replace(/^\S*\s+(?=\S)|^[\uDC00-\uDFFF]/, "")}`;
+  return closeUp(rest?.length > 15 ? rest : `…${piece.replace(/^\S*\s+(?=\S)|^[\uDC00-\uDFFF]/, "")}`);
 }
 
 /** The start of `text`, likewise. */
 export function trail(text, length = AFTER) {
-  if (text.length <= length) return text.trimEnd();
   const piece = text.slice(0, length);
+  const [line] = piece.split("\n");
+  if (line.length < piece.length && line.trim()) return line.trimEnd();
+  if (text.length <= length) return closeUp(text.trimEnd());
   const stop = [...piece.matchAll(SENTENCE_END)].at(-1);
-  return stop ? piece.slice(0, stop.index + stop[0].length).trimEnd() : `${piece.replace(/\s+\S*$|[\uD800-\uDBFF]$/, "")}…`;
+  return closeUp(stop ? piece.slice(0, stop.index + stop[0].length) : `${piece.replace(/\s+\S*$|[\uD800-\uDBFF]$/, "")}…`);
 }
 
 /** The text before, between and after `spans`, cut short where it is long: one more piece than there are spans. */
@@ -54,7 +60,7 @@ export function surroundings(text, spans) {
     if (text.length <= WHOLE) return gap;
     if (index === 0) return lead(gap);
     if (index === spans.length) return trail(gap);
-    return gap.length > BEFORE + AFTER ? `${trail(gap).replace(/…$/, "")} … ${lead(gap).replace(/^…/, "")}` : gap;
+    return gap.length > BEFORE + AFTER ? `${trail(gap).replace(/…$/, "")} … ${lead(gap).replace(/^…/, "")}` : closeUp(gap);
   });
 }
 

@@ -21,6 +21,7 @@ const UNFILLED = "…"; // stands in a blank that is not part of the request
 /** The ids of the blanks that are waiting for their turn. It outlasts a job that gives way to another. */
 const wanted = new Set();
 let seed = null;
+let lastRewrite = null;
 
 const want = (blanks) => blanks.forEach((blank) => wanted.add(blank.id));
 const timing = (seconds, used) => `in ${seconds.toFixed(1)} s · seed ${used}`;
@@ -109,12 +110,20 @@ export async function refill(choose = () => true) {
   await fillChosen(choose);
 }
 
+/** Repeats the rewrite in hand, or else refills every blank, under the settings as they now are. */
+export async function rerun() {
+  if (!rewriting()) return refill();
+  const { text, part, found, used } = lastRewrite;
+  if (text === draft.text && attributes().length) await rewrite(part, found, used);
+}
+
 /** Offers other words for the spans of `part` (or of the whole text) that pull against the attribute. */
-export function rewrite(part, found) {
+export function rewrite(part, found, used = randomSeed()) {
   if (!attributes().length) throw new Error("Choose an attribute to rewrite towards.");
   const { start, end } = part ?? { start: 0, end: draft.text.length };
   const text = draft.text;
-  const request = { ...requestSettings(), draft: text.slice(start, end), seed: chosenSeed() ?? randomSeed() };
+  const request = { ...requestSettings(), draft: text.slice(start, end), seed: chosenSeed() ?? used };
+  lastRewrite = { text, part, found, used };
   wanted.clear();
   return runJob("Rewriting…", async (job) => {
     let [spans, result] = [null, null];

@@ -1,4 +1,5 @@
-// Shades each sentence by how likely it is to have the chosen attribute. Sentences under a half are also underlined.
+// Shades each sentence by how likely it is to have the chosen attribute. A sentence drifts, and is underlined,
+// where it has the attribute and most do not, or the other way round.
 
 import { $, debounce, element, percent, plural } from "./dom.js";
 import { draft, on } from "./draft.js";
@@ -14,8 +15,13 @@ let shadedText = "";
 let controller = null;
 let status = "";
 
-const drifts = (sentence) => sentence.relevance < 0.5;
-const tone = (sentence) => (drifts(sentence) ? "off-tone" : "on-tone");
+const has = (sentence) => sentence.relevance >= 0.5;
+const mostHave = () => 2 * sentences.filter(has).length >= sentences.length;
+
+function drifting() {
+  const usual = mostHave();
+  return sentences.filter((sentence) => has(sentence) !== usual);
+}
 
 function goTo(sentence) {
   focusDraft();
@@ -28,9 +34,9 @@ function describe() {
   const label = labelOf(attributes()[0] ?? "");
   const caret = box.selectionStart;
   const here = sentences.find((sentence) => sentence.start <= caret && caret <= sentence.end);
-  const summary = `${sentences.filter(drifts).length} of ${plural(sentences.length, "sentence")} not ${label} (dotted)`;
+  const summary = `Dotted: ${drifting().length} of ${plural(sentences.length, "sentence")} ${mostHave() ? "not " : ""}${label}`;
   $("tone-here").textContent = status || `${summary}${here ? ` · this one is ${percent(here.relevance)} ${label}` : ""}`;
-  $("drift").disabled = !sentences.some(drifts);
+  $("drift").disabled = !drifting().length;
 }
 
 function drawStrip() {
@@ -39,7 +45,7 @@ function drawStrip() {
   for (let index = 0; index < sentences.length; index += size) {
     const group = sentences.slice(index, index + size);
     const relevance = group.reduce((sum, sentence) => sum + sentence.relevance, 0) / group.length;
-    const style = `--tone: var(--${tone({ relevance })}); --height: ${Math.max(8, relevance * 100)}%`;
+    const style = `--height: ${Math.max(4, relevance * 100)}%`;
     bars.push(element("span", { style, title: percent(relevance), onclick: () => sentences[index] && goTo(sentences[index]) }));
   }
   $("tone-strip").replaceChildren(...bars);
@@ -47,11 +53,12 @@ function drawStrip() {
 }
 
 function paint() {
+  const usual = mostHave();
   setShades(sentences.map((sentence) => ({
     start: sentence.start,
     end: sentence.end,
-    class: tone(sentence),
-    style: `--strength: ${(0.05 + 0.4 * Math.abs(sentence.relevance - 0.5)).toFixed(2)}`,
+    class: has(sentence) === usual ? "shaded" : "shaded drift",
+    style: `--strength: ${(0.32 * sentence.relevance).toFixed(2)}`,
   })));
   describe();
 }
@@ -92,7 +99,7 @@ async function measure() {
 
 const measureSoon = debounce(measure, 700);
 
-on("text", () => {
+on("moved", () => {
   if (!$("shade").checked) return;
   controller?.abort();
   sentences = follow(sentences, [difference(shadedText, draft.text, draft.selection[1])]);
@@ -104,6 +111,6 @@ on("settings", ({ id, settled }) => id === "attribute" && settled && measure());
 on("caret", describe);
 $("shade").addEventListener("change", measure);
 $("drift").addEventListener("click", () => {
-  const drifting = sentences.filter(drifts);
-  goTo(drifting.find((sentence) => sentence.start >= box.selectionEnd) ?? drifting[0]);
+  const found = drifting();
+  goTo(found.find((sentence) => sentence.start >= box.selectionEnd) ?? found[0]);
 });

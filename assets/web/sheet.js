@@ -10,6 +10,9 @@ export const box = $("draft");
 const [mirror, scroller] = [$("mirror"), $("scroller")];
 let drawn = [];
 let shades = [];
+let painted = null;
+
+const inputs = () => [draft.text, draft.blanks, draft.hand, draft.placed, shades];
 
 export function setShades(marks) {
   shades = marks;
@@ -54,6 +57,8 @@ function drawLine({ text, own }) {
 
 /** Redraws only the lines that differ, so a keystroke costs one line however long the draft is. */
 function paint() {
+  if (painted?.every((part, index) => part === inputs()[index])) return;
+  painted = inputs();
   const lines = markedLines();
   const same = (one, other) => one && other && one.text === other.text && one.key === other.key;
   let [head, tail] = [0, 0];
@@ -89,7 +94,7 @@ function rectangleAt(offset) {
 /** Scrolls the sheet, if it must, so that `offset` is in view. */
 export function reveal(offset) {
   const [place, view] = [rectangleAt(offset), scroller.getBoundingClientRect()];
-  if (place.top < view.top + 8 || place.bottom > view.bottom - 40) {
+  if (place.top < view.top + 8 || place.bottom > view.bottom - view.height / 5) {
     scroller.scrollTop += place.top - view.top - view.height / 3;
   }
 }
@@ -163,8 +168,9 @@ on("text", ({ typed, reveal: jump }) => {
   $("redo").disabled = !canRedo();
   $("reword").disabled = !selected();
 });
-on("blanks hand options", paint);
-on("text blanks", debounce(count, 100));
+on("blanks hand", paint);
+on("options", () => ((painted = null), paint()));
+on("text blanks", debounce(count, 250));
 
 box.addEventListener("beforeinput", (event) => {
   // The browser's own undo (from its menus) knows nothing of accepted fills.

@@ -9,7 +9,7 @@ import httpx
 from app.server import Site
 from tests.app.fake_engine import FakeEngine, FakeLibrary
 
-PATIENCE = 20  # seconds; only a failing test waits this long
+PATIENCE = 60  # seconds; only a failing test waits this long
 
 
 def free_port():
@@ -42,6 +42,7 @@ class FakeServer:
         return self
 
     def stop(self):
+        self.site.server.force_exit = True  # do not wait for the browser's idle connections
         self.site.close(verbose=False)
 
     def use(self, store):

@@ -114,7 +114,7 @@ def test_the_address_decides_the_mode(monkeypatch, environment, options, expecte
         patch("app.server.Backend") as backend,
         patch("app.server._check_address"),
     ):
-        site.launch(**options)
+        site.launch(prevent_thread_lock=True, **options)
     given = launch.call_args.kwargs
     assert (given["server_name"], given["server_port"], backend.open.call_args.args[1]) == expected
 

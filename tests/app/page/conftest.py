@@ -25,22 +25,37 @@ def context():
 
 @pytest.fixture
 def open_editor(context):
-    """Opens a tab on a server. A script error or a request to any other address fails the test."""
-    faults = []
+    """Opens a new tab on a server."""
+    editors = []
 
     def open_editor(url):
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(error.stack))
-        page.on("dialog", lambda dialog: (faults.append(f"dialog: {dialog.message}"), dialog.accept()))
-        page.on("request", lambda sent: sent.url.startswith((url, "blob:", "data:")) or faults.append(sent.url))
-        return Editor(page, url)
+        editors.append(Editor(context.new_page(), url))
+        return editors[-1]
 
     yield open_editor
-    for page in context.pages:
-        page.close()
-    assert not faults
+    for editor in editors:
+        editor.page.close()
+    assert not [fault for editor in editors for fault in editor.faults]
 
 
 @pytest.fixture
-def editor(server, open_editor):
+def new_editor(server, open_editor):
+    """For a test that reloads, leaves or resizes its tab."""
     return open_editor(server.url)
+
+
+@pytest.fixture(scope="module")
+def spare_editors(context):
+    return []
+
+
+@pytest.fixture
+def editor(server, context, spare_editors):
+    """An empty draft in a tab that tests hand on, since loading the page costs more than most of them do."""
+    editor = spare_editors.pop() if spare_editors else Editor(context.new_page(), server.url)
+    editor.page.bring_to_front()
+    editor.box.focus()
+    yield editor
+    assert not editor.faults
+    editor.clear()
+    spare_editors.append(editor)

@@ -13,7 +13,13 @@ def units(text):
 
 
 class Editor:
+    """`faults` collects script errors, native dialogs, and requests to any other address."""
+
     def __init__(self, page, url):
+        self.faults = faults = []
+        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("dialog", lambda dialog: (faults.append(f"dialog: {dialog.message}"), dialog.accept()))
+        page.on("request", lambda sent: sent.url.startswith((url, "blob:", "data:")) or faults.append(sent.url))
         self.page = page
         self.box = page.get_by_label("Draft", exact=True)
         self.panel = page.locator("#panel")
@@ -25,6 +31,18 @@ class Editor:
     def reload(self):
         self.page.reload()
         expect(self.box).to_be_enabled()
+
+    def clear(self):
+        """Back to an empty draft and the default settings."""
+        self.page.evaluate("""async () => {
+            const load = (name) => import(`./inkfill/web/${name}.js`);
+            const [{switchTo}, {hush}, {site}] = await Promise.all(["autosave", "messages", "server"].map(load));
+            document.querySelector("#inkfill dialog[open]")?.close();
+            for (const details of document.querySelectorAll("#inkfill details")) details.open = false;
+            document.querySelector("#shade:checked")?.click();
+            await switchTo(() => ({state: {settings: {...site.defaults, avoid: "", seed: ""}}}));
+            hush();
+        }""")
 
     def button(self, name, within=None):
         return (within or self.page).get_by_role("button", name=name, exact=True)

@@ -46,7 +46,8 @@ def test_a_lock_holds_in_every_candidate_and_follows_its_blank(editor, server):
     assert server.engine.requests[-1].locked == {}
 
 
-def test_a_dismissed_fill_stays_away_even_after_a_reload(editor):
+def test_a_dismissed_fill_stays_away_even_after_a_reload(new_editor):
+    editor = new_editor
     editor.fill(ROOM)
     editor.fills("Steered").first.click()
     editor.click("Dismiss lovely")
@@ -177,12 +178,16 @@ def test_rewrite_shows_the_difference(editor, store):
     assert (edit.draft, edit.text) == (text, editor.box.input_value())
 
 
-def test_rewrite_a_selection_discard_it_or_find_nothing(editor):
+def test_rewrite_a_selection_discard_it_or_find_nothing(editor, server):
     text = "The 🙂 room was damp. The 🙂 meal was cold. All is well."
     editor.box.fill(text)
     editor.select("The 🙂 meal was cold.")
     editor.press("ControlOrMeta+Shift+Enter")
     expect(editor.cards("Steered").first.locator("del")).to_have_text(["cold"])
+    editor.page.get_by_label("Relevance").press("End")
+    editor.until(lambda: len(server.engine.requests) == 2)
+    first, again = server.engine.requests
+    assert (again.draft, again.seed, again.relevance) == ("The 🙂 meal was cold.", first.seed, 1)
     editor.click("Discard rewrite")
     expect(editor.cards("Steered")).to_have_count(0)
 
@@ -193,18 +198,19 @@ def test_rewrite_a_selection_discard_it_or_find_nothing(editor):
 
 
 def test_shading_shows_where_the_tone_drifts_and_follows_typing(editor):
-    on, off = (editor.page.locator(f"#mirror .{name}-tone") for name in ("on", "off"))
+    shaded, drift = (editor.page.locator(f"#mirror .{name}") for name in ("shaded", "drift"))
+    summary = editor.page.locator("#tone-here")
     editor.paste("🙂 The day was lovely. The inn was damp.\nThe fire was warm.")
     editor.page.get_by_label("Shade sentences").check()
-    expect(on).to_have_text(["🙂 The day was lovely.", "The fire was warm."])
-    expect(off).to_have_text(["The inn was damp."])
+    expect(shaded).to_have_text(["🙂 The day was lovely.", "The inn was damp.", "The fire was warm."])
+    expect(drift).to_have_text(["The inn was damp."])
 
     editor.click("Next drift")
-    expect(editor.page.locator("#tone-here")).to_contain_text("this one is 10% positive")
+    expect(summary).to_have_text("Dotted: 1 of 3 sentences not positive · this one is 10% positive")
     editor.type("The inn was sweet.")
-    expect(on).to_have_count(3)
+    expect(summary).to_contain_text("0 of 3")
 
     editor.page.get_by_label("Attribute", exact=True).select_option("sentiment:negative")
-    expect(off).to_have_count(3)
+    expect(summary).to_contain_text("this one is 10% negative")
     editor.page.get_by_label("Shade sentences").uncheck()
-    expect(off).to_have_count(0)
+    expect(shaded).to_have_count(0)

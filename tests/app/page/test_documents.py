@@ -13,7 +13,8 @@ FILLER = "The tide 🌊 went out over the flats, and the boats lay on their side
 LONG = "\n\n".join(f"{FILLER * 4}Gate {n} was {'___' if n % 5 == 0 else 'shut'}." for n in range(1, 151))
 
 
-def test_a_docx_keeps_its_formatting(editor):
+def test_a_docx_keeps_its_formatting(new_editor):
+    editor = new_editor
     document = docx.Document()
     paragraph = document.add_paragraph()
     paragraph.add_run("Bold 🙂").bold = True
@@ -136,9 +137,11 @@ def test_the_blank_in_hand_is_filled_first_and_a_lock_leaves_far_blanks_alone(ed
     assert [request.locked for request in requests[29:]] == [{0: "warm"}]
 
 
-def test_a_keystroke_in_a_long_draft_redraws_one_line_and_the_highlights_stay_aligned(editor):
+def test_a_keystroke_in_a_long_draft_redraws_its_line_only_and_the_highlights_stay_aligned(editor):
     editor.paste(LONG)
     editor.fill()
+    editor.page.get_by_label("Shade sentences").check()
+    expect(editor.page.locator("#tone-here")).to_contain_text("Dotted")
     editor.caret_after("Gate 71 was")
     editor.page.evaluate("""() => {
         window.redrawn = 0;
@@ -147,12 +150,13 @@ def test_a_keystroke_in_a_long_draft_redraws_one_line_and_the_highlights_stay_al
     }""")
     editor.type(" not")
     editor.saved()
-    assert editor.page.evaluate("redrawn") == len(" not")
+    assert 0 < editor.page.evaluate("redrawn") <= 3 * len(" not")  # of 299 lines; shading the sentence again adds some
     wrapped = editor.box.evaluate("box => (box.style.height = 0, box.scrollHeight)")
     assert wrapped == editor.page.locator("#mirror").evaluate("mirror => mirror.offsetHeight")
 
 
-def test_phone_width_in_the_dark(editor):
+def test_phone_width_in_the_dark(new_editor):
+    editor = new_editor
     editor.page.emulate_media(color_scheme="dark")
     editor.page.set_viewport_size({"width": 360, "height": 740})
     editor.reload()

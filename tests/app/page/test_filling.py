@@ -168,7 +168,8 @@ def test_eight_paragraphs_give_progress_early_results_and_a_working_stop(editor,
     assert editor.box.input_value().count("[paragraph]") == 7
 
 
-def test_closing_the_tab_stops_its_request(editor, server):
+def test_closing_the_tab_stops_its_request(new_editor, server):
+    editor = new_editor
     server.engine.allowed = 1
     editor.box.fill(ROOM)
     editor.click("Fill blanks")

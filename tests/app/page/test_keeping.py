@@ -28,6 +28,46 @@ def test_undo_and_redo_cross_typing_pasting_and_accepts(editor):
     expect(editor.button("Redo")).to_be_disabled()
 
 
+def test_random_edits_keep_the_blanks_the_highlights_and_undo_true(editor):
+    """Seeded. After every edit each tracked blank still covers a blank, and undo walks back through every text."""
+    editor.box.fill("🙂 One ___ two.\n\nThree ___ 東京 [word]\nfour ___.")
+    expect(editor.page.locator("#mirror .blank")).to_have_count(4)
+    faults = editor.box.evaluate("""async (box) => {
+        const {draft, edit, findBlanks, undo, wordsOf} = await import("./inkfill/web/draft.js");
+        let seed = 7;
+        const below = (limit) => (seed = (seed * 48271) % 2147483647) % limit;
+        const pieces = ["", "", "a", " ", "\\n", "\\n\\n", "🙂", " ___ ", " [word] "];
+        const mirrored = () => [...document.getElementById("mirror").children].map((line) => line.textContent);
+        const [texts, faults] = [[], []];
+        const check = () => {
+            if (mirrored().join("\\n") !== box.value || box.value !== draft.text) faults.push(box.value);
+            faults.push(...draft.blanks.map(wordsOf).filter((words) => !/^(_{3,}|\\[word\\])$/.test(words)));
+        };
+        for (let step = 0; step < 200; step++) {
+            const letters = [...box.value];
+            const place = below(letters.length + 1);
+            const [start, end] = [place, place + below(3)].map((count) => letters.slice(0, count).join("").length);
+            const [before, text] = [box.value, pieces[below(pieces.length)]];
+            if (text === before.slice(start, end)) continue;
+            texts.push(before);
+            if (below(2)) edit([{start, end, text}]);
+            else {
+                box.setRangeText(text, start, end, "end");
+                box.dispatchEvent(new InputEvent("input", {inputType: "insertFromPaste"}));
+            }
+            if (step % 10 === 0) await findBlanks();
+            check();
+        }
+        for (const text of texts.reverse()) {
+            undo();
+            check();
+            if (box.value !== text) faults.push(text);
+        }
+        return texts.length > 150 ? faults : ["too few edits"];
+    }""")
+    assert faults == []
+
+
 def test_composed_text_is_not_disturbed(editor, context):
     editor.fill(ROOM)
     editor.caret_after("The ")
@@ -71,7 +111,8 @@ def test_typing_while_a_rewrite_runs_wins(editor, server):
     editor.has("A 🙂 huge room and a bright meal.")
 
 
-def test_a_reload_straight_after_typing_keeps_text_and_settings(editor, store):
+def test_a_reload_straight_after_typing_keeps_text_and_settings(new_editor, store):
+    editor = new_editor
     editor.page.get_by_label("Relevance").fill("0.9")
     editor.box.fill(ROOM)
     editor.reload()

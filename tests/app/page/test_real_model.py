@@ -55,7 +55,7 @@ def test_type_fill_accept_kill_restart_and_find_the_edit(open_editor):
         text = DRAFT.replace("___", "{}").format(*fills)
         editor.accept("Steered")
         editor.has(text)
-        expect(editor.page.get_by_text("saved in the history")).to_be_visible()
+        expect(editor.page.get_by_text("Saved in the history")).to_be_visible()
         accepted = {"draft": "It was ___.", "fills": ["the last word"], "attributes": [], "source": "edited"}
         assert Client(url, verbose=False).predict(accepted, api_name="/accept") == {"id": 2}
 
