@@ -3,7 +3,7 @@
 import re
 import tomllib
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
@@ -35,10 +35,11 @@ def has_slur(text: str) -> bool:
     for phrase in blocked["innocent_phrases"]:
         line = line.replace(f" {phrase} ", " . ")
     return not _with_plurals("blocked", "slurs").isdisjoint(line.split()) or any(
-        f" {form} " in line for phrase in blocked["slur_phrases"] for form in (phrase, _plural(phrase))
+        phrase in line for phrase in _slur_phrases()
     )
 
 
+@lru_cache(maxsize=4096)
 def is_profane(word: str) -> bool:
     """Whether `word` is a swear word or a slur."""
     return not _with_plurals("blocked", "profanity").isdisjoint(_LETTERS.findall(_plain(word))) or has_slur(word)
@@ -152,6 +153,8 @@ def _is_person(word: str) -> bool:
 
 def _plain(text: str) -> str:
     """Lower case, without accents, full-width forms or invisible characters."""
+    if text.isascii():
+        return text.lower()
     letters = unicodedata.normalize("NFKD", text).casefold()
     return "".join(letter for letter in letters if unicodedata.category(letter) not in ("Mn", "Cf"))
 
@@ -164,6 +167,11 @@ def _plural(word: str) -> str:
 
 def _group(name: str) -> frozenset[str]:
     return _words("groups", name)
+
+
+@cache
+def _slur_phrases() -> list[str]:
+    return [f" {form} " for phrase in _lists("blocked")["slur_phrases"] for form in (phrase, _plural(phrase))]
 
 
 @cache

@@ -2,7 +2,8 @@
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
+from weakref import WeakSet
 
 Key = TypeVar("Key", bound=Hashable)
 Value = TypeVar("Value")
@@ -12,6 +13,7 @@ class LRU(Generic[Key, Value]):
     def __init__(self, size: int) -> None:
         self._size = size
         self._values: OrderedDict[Key, Value] = OrderedDict()
+        _caches.add(self)
 
     def fetch(self, keys: Sequence[Key], compute: Callable[[list[Key]], Sequence[Value]]) -> list[Value]:
         """The value of each key. `compute` is called at most once, with the distinct keys that are missing."""
@@ -19,11 +21,20 @@ class LRU(Generic[Key, Value]):
         if missing := [key for key in dict.fromkeys(keys) if key not in found]:
             found.update(zip(missing, compute(missing), strict=True))
         for key, value in found.items():
-            self.put(key, value)
+            self._put(key, value)
         return [found[key] for key in keys]
 
-    def put(self, key: Key, value: Value) -> None:
+    def _put(self, key: Key, value: Value) -> None:
         self._values[key] = value
         self._values.move_to_end(key)
         if len(self._values) > self._size:
             self._values.popitem(last=False)
+
+
+_caches: WeakSet[LRU[Any, Any]] = WeakSet()
+
+
+def empty_caches() -> None:
+    """Forgets every result, so that a benchmark or a test can have the same work done afresh."""
+    for cache in _caches:
+        cache._values.clear()

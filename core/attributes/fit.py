@@ -12,7 +12,8 @@ from core.english import FUNCTION_WORDS, is_negated
 from core.guard import is_profane
 from core.sentences import WORD
 
-_PENALTIES = (0.003, 0.01, 0.03, 0.1)
+_PENALTIES = (0.01, 0.03, 0.1, 0.3)
+_EVENNESS = 0.25
 _LEAST_SIGHTINGS = 4
 
 
@@ -38,24 +39,28 @@ def fit_head(
 
 
 def _loss(logits: np.ndarray, allowed: np.ndarray) -> tuple[float, np.ndarray]:
-    """The mean of -log P(one of the allowed labels), and its gradient in the logits."""
-    inside = np.where(allowed, logits, -np.inf)
-    loss = (logsumexp(logits, axis=1) - logsumexp(inside, axis=1)).mean()
-    return float(loss), (softmax(logits, axis=1) - softmax(inside, axis=1)) / len(logits)
+    """The mean of -log P(one of the allowed labels), and its gradient in the logits.
+
+    That alone would let "either of these" drift to one of them, so a little of the loss asks for each equally.
+    """
+    inside, even = np.where(allowed, logits, -np.inf), allowed / allowed.sum(axis=1, keepdims=True)
+    met = (1 - _EVENNESS) * logsumexp(inside, axis=1) + _EVENNESS * (even * logits).sum(axis=1)
+    slope = softmax(logits, axis=1) - (1 - _EVENNESS) * softmax(inside, axis=1) - _EVENNESS * even
+    return float((logsumexp(logits, axis=1) - met).mean()), slope / len(logits)
 
 
 def _fit(features: np.ndarray, allowed: np.ndarray, penalty: float) -> tuple[np.ndarray, np.ndarray]:
     centre, spread = features.mean(axis=0), features.std(axis=0) + 1e-6
-    standard = ((features - centre) / spread).astype(np.float64)
+    standard = ((features - centre) / spread).astype(np.float32)
     shape = (allowed.shape[1], 1 + features.shape[1])
 
     def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
         bias, weight = flat.reshape(shape)[:, 0], flat.reshape(shape)[:, 1:]
-        loss, slope = _loss(standard @ weight.T + bias, allowed)
-        gradient = np.column_stack([slope.sum(axis=0), slope.T @ standard + penalty * weight])
+        loss, slope = _loss(standard @ weight.T.astype(np.float32) + bias, allowed)
+        gradient = np.column_stack([slope.sum(axis=0), slope.T.astype(np.float32) @ standard + penalty * weight])
         return loss + penalty / 2 * (weight**2).sum(), gradient.ravel()
 
-    found = minimize(objective, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B").x.reshape(shape)
+    found = minimize(objective, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B", tol=1e-6).x.reshape(shape)
     weight = found[:, 1:] / spread
     return weight.astype(np.float32), (found[:, 0] - weight @ centre).astype(np.float32)
 

@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import reduce
-from operator import add
 from pathlib import Path
 
 import numpy as np
@@ -19,44 +17,57 @@ from core.texts import read_rows
 
 LABELS = ["very-negative", "negative", "neutral", "positive", "very-positive"]
 SIDES = {"negative": ["very-negative", "negative"], "positive": ["positive", "very-positive"]}
-_NEUTRAL = LABELS.index("neutral")
-_TELLING = 0.9
+_TELLING = 1.1
+_STORY_SENTENCES = 1000  # read for each label; the clearer half is kept
 _REPLAY = 600
 
 Read = Callable[[Sequence[str]], np.ndarray]
 
 
-def fit_sentiment(sst5: Path, yelp: Path, plain: Sequence[Path], read: Read, pieces: Sequence[str]) -> Discriminator:
+def fit_sentiment(sst5: Path, yelp: Path, stories: Path, read: Read, pieces: Sequence[str]) -> Discriminator:
     """Each folder holds train.jsonl.gz and valid.jsonl.gz. The tokenizer's whole words join the prior's lexicon.
 
-    In reviews, plain narration is mostly complaint, so a fit on reviews alone calls "We went home" negative. A first
-    fit therefore finds the telling words. Sentences of the `plain` corpora that have none are then taken as neutral,
-    and Yelp sentences that have none may be.
+    In reviews, plain narration is mostly complaint, so a fit on reviews alone calls "We went home" negative. That
+    first fit is used to label clear cases among story sentences, neutral ones included, and the final fit adds those
+    at double weight.
     """
     films, places = _load(sst5, "train", {}), _load(yelp, "train", SIDES)
     lexicon = [piece[1:] for piece in pieces if re.fullmatch(" [a-z]+", piece)]
     vocabulary, counts = count_words(films + places, lexicon)
-    training = [films.sample(6000), places.sample(4000)]
-    held_out = [_load(sst5, "valid", {}).sample(600), _load(yelp, "valid", SIDES).sample(600)]
+    training = films.sample(6000) + places.sample(4000)
+    held_out = _load(sst5, "valid", {}).sample(600) + _load(yelp, "valid", SIDES).sample(600)
     first = _fit(training, held_out, vocabulary, counts, read)
-    polarity = np.abs(first.word_scores("positive") - first.word_scores("negative")) / 2
-    telling = NEGATIONS.union(np.array(vocabulary)[polarity > _TELLING].tolist())
-    for parts, split, count in ((training, "train", 800), (held_out, "valid", 100)):
-        parts[1].allowed[[telling.isdisjoint(words(text)) for text in parts[1].texts], _NEUTRAL] = True
-        parts += [_plain(folder, split, telling).sample(count) for folder in plain]
-    return _fit(training, held_out, vocabulary, counts, read)
+    narration = _label_stories(stories / "train.jsonl.gz", first, read)
+    return _fit(training + narration + narration, held_out, vocabulary, counts, read)
 
 
-def _plain(folder: Path, split: str, telling: frozenset[str]) -> Labelled:
-    found = (sentence for row in read_rows(folder / f"{split}.jsonl.gz") for sentence in sentences(row.text)[:2])
-    texts = [text for text in found if 3 <= len(words(text)) <= 16 and telling.isdisjoint(words(text))]
-    return Labelled(texts, np.tile(np.arange(len(LABELS)) == _NEUTRAL, (len(texts), 1)))
+def _label_stories(path: Path, first: Discriminator, read: Read) -> Labelled:
+    """Sentences on which the prior's words and the linear layer agree."""
+    leans = dict(zip(first.words, (first.word_scores("positive") - first.word_scores("negative")) / 2, strict=True))
+    groups: dict[str, list[str]] = {"negative": [], "neutral": [], "positive": []}
+    for sentence in (sentence for row in read_rows(path)[:5000] for sentence in sentences(row.text)):
+        said = words(sentence)
+        telling = [leans[word] for word in said if abs(leans.get(word, 0)) > _TELLING]
+        if NEGATIONS.isdisjoint(said):
+            if not telling:
+                groups["neutral"].append(sentence)
+            elif min(telling) > 0 or max(telling) < 0:
+                groups["positive" if telling[0] > 0 else "negative"].append(sentence)
+    texts, allowed = [], []
+    for label, group in groups.items():
+        group = group[:_STORY_SENTENCES]
+        logits = first.logits(read(group))
+        order = np.argsort(first.log_odds(logits, "positive") - first.log_odds(logits, "negative"))
+        half = len(order) // 2
+        start = {"negative": 0, "neutral": half // 2, "positive": half}[label]
+        texts += [group[index] for index in order[start : start + half]]
+        allowed += [first.meets(label)] * half
+    return Labelled(texts, np.array(allowed))
 
 
 def _fit(
-    parts: list[Labelled], held_out_parts: list[Labelled], vocabulary: list[str], counts: np.ndarray, read: Read
+    training: Labelled, held_out: Labelled, vocabulary: list[str], counts: np.ndarray, read: Read
 ) -> Discriminator:
-    training, held_out = reduce(add, parts), reduce(add, held_out_parts)
     features, held_out_features = read(training.texts), read(held_out.texts)
     weight, bias = fit_head(features, training.allowed, held_out_features, held_out.allowed)
     replay = np.random.default_rng(0).permutation(len(features))[:_REPLAY]

@@ -48,7 +48,9 @@ class Prior:
         seen = np.array([counts[word] + 1 if word in raw else 1e5 for word in words])
         scores = np.array([raw.get(word, 0.0) for word in words])
         scores = np.sign(scores) * np.clip(np.abs(scores) - _QUIET, 0, CAP)
-        scores *= np.where(scores > 0, np.maximum(0.3, 1 - _STOCK_WORD * np.log1p(seen / _COMMON)), 1)
+        staleness = np.log1p(seen / _COMMON) * (scores > 0)
+        scores *= np.maximum(0.3, 1 - _STOCK_WORD * staleness)
+        self._staleness = dict(zip(words, staleness.tolist(), strict=True))
         self._scores = dict(zip(words, scores.tolist(), strict=True))
 
         self._tree = tree = _prefixes(words, vocabulary)
@@ -64,6 +66,10 @@ class Prior:
             for word in WORD.finditer(text)
             if (score := self._scores.get(word[0].lower(), 0.0))
         ]
+
+    def staleness(self, text: str) -> float:
+        """How far the text leans on one of the target's stock words, such as "great": 0 for a rare word."""
+        return max((self._staleness.get(word.lower(), 0.0) for word in WORD.findall(text)), default=0.0)
 
     def push(self, before: str, text: str, word: tuple[int, ...], tokens: np.ndarray) -> np.ndarray:
         """The push on each token that may follow `text`, whose last word has the tokens `word` so far.

@@ -1,6 +1,5 @@
 """Scores one blank's finished fills, and chooses the few to go on with. docs/method.md explains the terms."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,19 +10,29 @@ from core.attributes.reader import Marked, Reader
 from core.english import content_words
 from core.infillers.protocol import Infiller, Move
 from core.sampler import Sample, Search
+from core.schema import Kind
 from core.steering.prior import CAP, prior_for
 from core.windows import OpenBlank, sentence_around
 
 SHORTLIST = 10
 """How many of a search's fills the discriminator reads. The rest lost on fit and on the prior alone."""
-_LENGTH_POWER = 0.6
-_LUCK = 0.35
-_ECHO = 0.8
-_OWN_WEIGHT = 0.5
+_FIT = 0.6
+_WORD_ALLOWANCE: dict[Kind, float] = {"word": 0.0, "phrase": 1.8, "sentence": 2.2, "paragraph": 2.4}
+"""The nats that a word may cost before it counts against a fill. Without this, the shortest fill always wins."""
+_STOCK = 0.9
+_TEMPERATURE = 1.5
+_LUCK = 0.4
+_STEERED_ALLOWANCE = 0.4
+_STEERED_LUCK = 0.6
+_ECHO = 2.0
+_OWN_WEIGHT = 0.3
 _OWN_TEMPERATURE = 3.0
-_LEXICON_WEIGHT = 0.3
+_LEXICON_WEIGHT = 0.08
+_GAIN = 17.0
+_PUSH = 5.0
+_TOLERANCE = 11.0
 _LIKENESS_WEIGHT = 10.0
-_ON_TARGET = math.log(0.5)
+_ON_TARGET = 0.5
 _SAMENESS = 1.5
 
 
@@ -37,17 +46,17 @@ class Controls:
     @property
     def push(self) -> float:
         """Nats added to a token for each unit of its prior."""
-        return 5.0 * self.relevance
+        return _PUSH * self.relevance
 
     @property
     def tolerance(self) -> float:
         """How many nats below the model's first choice a token may be and still be pushed."""
-        return 11.0 - 7.0 * self.fluency
+        return _TOLERANCE - 7.0 * self.fluency
 
     @property
     def gain(self) -> float:
         """The weight of the discriminator against fit, in the ranking."""
-        return 5.0 * self.relevance * 4.0 ** (1 - 2 * self.fluency)
+        return _GAIN * self.relevance * 4.0 ** (1 - 2 * self.fluency)
 
 
 @dataclass(frozen=True)
@@ -75,7 +84,7 @@ class Ranker:
         self._blank, self._paths, self._sides = blank, paths, sides
         self._controls, self._infiller, self._reader = controls, infiller, reader
         self._seen: set[tuple[int, str]] = set()
-        self._best_relevance = -math.inf
+        self._best_relevance = 0.0
         self.ranked: list[Path] = []
 
     @property
@@ -104,11 +113,16 @@ class Ranker:
     def _extend(self, sample: Sample, fill: str, luck: float, before: str, after: str) -> Path:
         """The sample as a longer path, scored by all that needs no further pass through the model."""
         blank, parent = self._blank, self._paths[sample.start]
-        score = sample.log_probability / sample.length**_LENGTH_POWER + _LUCK * luck
+        steering = self._controls.relevance if blank.target else 0.0
+        allowance = _WORD_ALLOWANCE[blank.kind] + _STEERED_ALLOWANCE * steering
+        score = _FIT * (sample.log_probability + allowance * len(fill.split()))
+        score += (_LUCK + _STEERED_LUCK * steering) * luck
         said = {word for word in content_words(fill) if word in fill} - set(content_words(" ".join(blank.keywords)))
         score -= _ECHO * len(said.intersection(content_words(" ".join([before, after, *parent.fills]))))
         if blank.target:
-            scores = prior_for(blank.target, self._infiller.vocabulary).scores(before, fill)
+            prior = prior_for(blank.target, self._infiller.vocabulary)
+            score -= _STOCK * steering * prior.staleness(fill)
+            scores = prior.scores(before, fill)
             lean = min(sum(each for each in scores if each > 0), CAP) + sum(each for each in scores if each < 0)
             score += self._controls.gain * blank.target.strength * _LEXICON_WEIGHT * lean
         return Path(
@@ -125,9 +139,9 @@ class Ranker:
         blank, (whole, own) = self._blank, reader.fills(marked)
         bonus = np.zeros(len(marked))
         if blank.target:
-            relevance = blank.target.log_probability(whole)
-            own_relevance = blank.target.log_probability(own, _OWN_TEMPERATURE)
-            self._best_relevance = max(self._best_relevance, np.maximum(relevance, own_relevance - 0.4).max())
+            relevance = np.exp(blank.target.log_probability(whole, _TEMPERATURE))
+            own_relevance = np.exp(blank.target.log_probability(own, _OWN_TEMPERATURE))
+            self._best_relevance = max(self._best_relevance, relevance.max())
             bonus += self._controls.gain * blank.target.strength * (relevance + _OWN_WEIGHT * own_relevance)
         if blank.like:
             (old,) = reader.fills([(marked[0][0], blank.like[:400], marked[0][2])])[1]

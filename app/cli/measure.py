@@ -1,0 +1,137 @@
+"""`inkfill measure` and `inkfill fit-sentiment`: the commands that rebuild the project's own figures and weights."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from app.cli import common
+from app.cli.common import printable
+from core.errors import InkfillError
+from core.schema import DEFAULT_MODEL
+from core.texts import read_rows
+
+if TYPE_CHECKING:
+    from core.evaluation.report import Report
+
+commands = typer.Typer(help="Print the figures in docs/measurements.md. For developers: these commands may change.")
+
+Data = Annotated[Path, typer.Argument(help="A text a line, or .jsonl or .csv with `text`; gzipped or not.")]
+Limit = Annotated[int, typer.Option(min=1, help="How many of its texts to use.")]
+
+
+def _texts(path: Path) -> list[str]:
+    return [row.text for row in read_rows(path)]
+
+
+def _print(report: "Report") -> None:
+    for output in report.outputs:
+        print(printable(output))
+    for name, figure in report.figures.items():
+        print(f"{name}: {figure:.3f}" if isinstance(figure, float) else f"{name}: {figure}")
+
+
+@commands.command()
+def steering(data: Data, limit: Limit = 200) -> None:
+    """Half-blanked sentences: how many reach a random polarity, and their perplexity."""
+    from core.evaluation.steering import measure_steering
+
+    _print(measure_steering(common.open_engine(), _texts(data), limit))
+
+
+@commands.command()
+def neutral(drafts: Data) -> None:
+    """Drafts that can go either way: how many reach each polarity, and how varied the fills are."""
+    from core.evaluation.steering import measure_neutral
+
+    _print(measure_neutral(common.open_engine(), _texts(drafts)))
+
+
+@commands.command()
+def sliders(drafts: Data) -> None:
+    """Each slider's own score over its range."""
+    from core.evaluation.steering import measure_sliders
+
+    _print(measure_sliders(common.open_engine(), _texts(drafts)))
+
+
+@commands.command()
+def rewrite(data: Data, limit: Limit = 200) -> None:
+    """How many sentences a rewrite turns round, and how much of them it keeps."""
+    from core.evaluation.steering import measure_rewrite
+
+    _print(measure_rewrite(common.open_engine(), _texts(data), limit))
+
+
+@commands.command()
+def sentences(data: Data, limit: Limit = 200) -> None:
+    """The form of the fill for a sentence removed from each story."""
+    from core.evaluation.infilling import measure_sentences
+
+    _print(measure_sentences(common.open_engine(), _texts(data), limit))
+
+
+@commands.command()
+def keywords(data: Data, limit: Limit = 50) -> None:
+    """How many sentence fills hold their keywords."""
+    from core.evaluation.infilling import measure_keywords
+
+    _print(measure_keywords(common.open_engine(), _texts(data), limit))
+
+
+@commands.command()
+def bits(
+    data: Data,
+    limit: Limit = 200,
+    model: str = DEFAULT_MODEL,
+    sentence: Annotated[bool, typer.Option("--sentence", help="Remove a sentence, not phrases.")] = False,
+    fp32: Annotated[bool, typer.Option("--fp32", help="Use torch in fp32, the reference for int8.")] = False,
+) -> None:
+    """Bits per character of the true fills."""
+    import torch
+
+    from core.evaluation.infilling import measure_bits
+    from core.models import Models
+    from core.t5.torch_runtime import TorchRuntime
+
+    models = Models(common.read_settings(), TorchRuntime("cpu", torch.float32) if fp32 else None)
+    _print(measure_bits(models.infiller(model), _texts(data), "sentence" if sentence else "phrase", limit))
+
+
+@commands.command()
+def long_draft(data: Data) -> None:
+    """What 20 blanks cost in a 10,000-word draft, over what their paragraphs cost alone."""
+    from core.evaluation.scale import measure_long_draft
+
+    _print(measure_long_draft(common.open_engine(), _texts(data)))
+
+
+@commands.command()
+def memory(data: Data, limit: Limit = 500) -> None:
+    """Resident memory over many different requests."""
+    from core.evaluation.scale import measure_memory
+
+    _print(measure_memory(common.open_engine(), _texts(data), limit))
+
+
+def fit_sentiment(
+    sst5: Annotated[Path, typer.Option(help="A folder with train, valid and test .jsonl.gz.")],
+    yelp: Annotated[Path, typer.Option(help="The same, with the labels negative and positive.")],
+    stories: Annotated[Path, typer.Option(help="A folder with train.jsonl.gz, unlabelled.")],
+    out: Annotated[Path, typer.Option(help="The file to write.")],
+) -> None:
+    """Fit the shipped sentiment discriminator, and print its test scores. For developers: it may change."""
+    from core.attributes import sentiment
+    from core.attributes.reader import Reader
+    from core.evaluation.report import Report
+    from core.t5.checkpoint import T5_BASE, Checkpoint
+    from core.t5.network import Encoder
+    from core.t5.runtime import choose_runtime
+
+    if not out.parent.is_dir():
+        raise InkfillError(f"The folder {out.parent} does not exist.")
+    encoder = Encoder(Checkpoint(T5_BASE), choose_runtime(common.read_settings()))
+    read = Reader(encoder, cached=50_000).texts  # both fits read the same texts
+    discriminator = sentiment.fit_sentiment(sst5, yelp, stories, read, encoder.vocabulary.pieces)
+    out.write_bytes(discriminator.to_bytes())
+    _print(Report({**sentiment.score_sentiment(discriminator, sst5, yelp, read)}))
