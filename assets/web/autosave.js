@@ -187,13 +187,20 @@ export function resume() {
   });
 }
 
+/** For a draft whose text is the same as here: opening it anew would only lose the undo steps. */
+function adoptTitle({ revision, name, state }) {
+  current.revision = revision;
+  $("name").value = state.named === false ? "" : name;
+  savedAs = JSON.stringify(contents());
+}
+
 /** Catches up with another tab, if nothing here is unsaved. */
 function catchUp() {
   inTurn(async () => {
     if (current.id === null || dirty()) return;
     const held = await shelf.get(current.id);
     if (dirty() || held.revision === current.revision) return;
-    if (held.text === draft.text) return void (current.revision = held.revision);
+    if (held.text === draft.text) return adoptTitle(held);
     openHere(held);
     tell("This draft now shows the changes made in another tab.");
   }).catch(() => {}); // the next save reports whatever is wrong

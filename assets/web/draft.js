@@ -77,7 +77,8 @@ export async function findBlanks(signal) {
     draft.problem = "";
     setBlanks([...blanks, ...spans]);
     const added = blanks.filter((blank) => blank.id > lastKnown);
-    if (added.length === 1 && !spans.length) hold(added[0]);
+    const meant = added.length === 1 ? added[0] : added.find((blank) => blank === blankAt(draft.selection[0]));
+    if (meant && !spans.length) hold(meant);
   }
 }
 

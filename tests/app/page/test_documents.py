@@ -157,10 +157,9 @@ def test_a_keystroke_in_a_long_draft_redraws_its_line_only_and_the_highlights_st
 
 def test_phone_width_in_the_dark(new_editor):
     editor = new_editor
+    editor.fill(f"The room was ___ at https://example.org/{'x' * 80}.")
     editor.page.emulate_media(color_scheme="dark")
     editor.page.set_viewport_size({"width": 360, "height": 740})
-    editor.reload()
-    editor.fill(f"The room was ___ at https://example.org/{'x' * 80}.")
     editor.fills("Steered").click()
     expect(editor.alternatives("Steered").first).to_be_in_viewport()
     assert editor.page.evaluate("document.documentElement.scrollWidth") <= 360

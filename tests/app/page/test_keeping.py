@@ -175,6 +175,11 @@ def test_an_idle_tab_catches_up_and_a_deleted_draft_is_saved_again(editor, store
     editor.page.evaluate("dispatchEvent(new Event('focus'))")
     editor.has("Newer.")
 
+    store.drafts.rename(store.local_writer, info.id, "Renamed")
+    store.drafts.save(store.local_writer, info.id, info.revision + 1, "Newer.", {"named": True})
+    editor.page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(editor.page.get_by_label("Title")).to_have_value("Renamed")
+
     store.drafts.delete(store.local_writer, info.id)
     editor.box.fill("Newest.")
     editor.saved()
