@@ -1,5 +1,6 @@
 """Works out what a request asks of each blank, and refuses what cannot be done. It needs no model."""
 
+import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -73,6 +74,10 @@ def make_brief(request: FillRequest, found: Sequence[Blank], library: Library) -
     if not looks_english(request.draft[max(0, blanks[0].start - _SAMPLED_CHARACTERS) :][: 2 * _SAMPLED_CHARACTERS]):
         brief.notes.append("This draft does not look like English. Fills and steering are made for English.")
     return brief
+
+
+def seed_for(request: FillRequest) -> int:
+    return secrets.randbelow(2**31) if request.seed is None else request.seed
 
 
 def numbered(indices: Sequence[int]) -> str:

@@ -11,7 +11,8 @@ def _set(listed: str) -> frozenset[str]:
 
 NEGATIONS = _set(
     """not no never nothing none nobody nowhere neither nor cannot without hardly barely can't couldn't didn't doesn't
-    don't hadn't hasn't haven't isn't shouldn't wasn't weren't won't wouldn't aren't ain't"""
+    don't hadn't hasn't haven't isn't shouldn't wasn't weren't won't wouldn't aren't ain't
+    dont didnt doesnt isnt wasnt"""
 )
 
 DANGLING = _set("a an the and or but nor my your our their its very than because whose")

@@ -1,10 +1,9 @@
 """One request under way: it fills a window at a time, and can give the result so far after each."""
 
-import secrets
 from dataclasses import replace
 from threading import Event
 
-from core.brief import Brief, numbered
+from core.brief import Brief, numbered, seed_for
 from core.columns import Column
 from core.errors import InkfillError
 from core.lru import LRU
@@ -25,7 +24,7 @@ class Filling:
         self._request = request = brief.request
         self._infiller = models.infiller(request.model)
         self._reader = models.reader if any(brief.targets) or any(blank.like for blank in brief.open) else None
-        self._seed = secrets.randbelow(2**31) if request.seed is None else request.seed
+        self._seed = seed_for(request)
         voice = Voice(request.draft, self._infiller.vocabulary.normalise)
         self._columns = [
             Column(brief, voice, steered) for steered in ([False, True] if any(brief.targets) else [False])

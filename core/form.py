@@ -15,7 +15,7 @@ from core.english import DANGLING, FUNCTION_WORDS
 from core.guard import has_slur, is_profane
 from core.infillers.protocol import Tokens
 from core.schema import Kind
-from core.sentences import ends_in_abbreviation, sentences, words
+from core.sentences import ends_in_abbreviation, sentences, word_runs, words
 from core.template import Role
 from core.windows import UNFILLED, OpenBlank
 
@@ -77,6 +77,8 @@ class Form:
         self._next = "".join(re.findall(r"^ [\w']+", after))
 
         least, most = _WORDS["phrase" if blank.keywords and blank.kind == "word" else blank.kind]
+        if blank.kind == "phrase" and re.match(r"-\w", after):  # the first half of a compound
+            most = 1
         given = sum(len(keyword.split()) for keyword in blank.keywords)
         self._most = blank.max_words or max(most + given, 2 * (blank.min_words or 0) if self._whole else 0)
         self._least = blank.min_words or min(least, max(1, self._most // 2))
@@ -87,7 +89,7 @@ class Form:
         self._avoid = _avoided(tuple(avoid), vocabulary)
         self._dismissed = {tuple(words(self._normalise(fill))) for fill in blank.dismissed}
         context = f"{before} {UNFILLED} {after}"
-        self._copies = _runs(words(before), _COPIED_WORDS) | _runs(words(after), _COPIED_WORDS)
+        self._copies = word_runs(words(before), _COPIED_WORDS) | word_runs(words(after), _COPIED_WORDS)
         self._neighbours = [set(words(sentence)) for sentence in sentences(before) + sentences(after)]
         self._items = {tuple(words(item)) for item in re.split(r"[,:;.]", context)} if not self._last else set()
 
@@ -109,7 +111,8 @@ class Form:
         count = len(text.split())
         if count < self._most:
             allowed |= classes.opening | classes.pause
-        if _may_stop(role) and (count >= self._least or role in ("paragraph", "rest")):
+        may_stop = _may_stop(role) and (count >= self._least or role in ("paragraph", "rest"))
+        if may_stop or (text[-2:].isalpha() and ends_in_abbreviation(f"{text}.", len(text))):
             allowed |= classes.stop
         if self._quotes and _may_stop(role):
             allowed |= classes.quote
@@ -132,7 +135,7 @@ class Form:
             return False
         if last not in FUNCTION_WORDS and len(last) > 2 and last in (earlier[-6:] if self._whole else earlier):
             return False
-        if tuple(said[-3:]) in _runs(earlier, 3) or tuple(said[-_COPIED_WORDS:]) in self._copies:
+        if tuple(said[-3:]) in word_runs(earlier, 3) or tuple(said[-_COPIED_WORDS:]) in self._copies:
             return False
         return not (is_profane(last) or (self._avoid and self._avoid.search(" ".join(said))))
 
@@ -202,12 +205,8 @@ def _inside_quotes(before: str, after: str) -> bool:
     return after.startswith('"') or last == 0 or (last > 0 and before[last - 1] == " ")
 
 
-def _runs(said: Sequence[str], length: int) -> set[tuple[str, ...]]:
-    return {tuple(said[start : start + length]) for start in range(len(said) - length + 1)}
-
-
 def _alike(said: set[str], other: set[str]) -> bool:
-    return len(said & other) > 0.6 * len(said | other) or said <= other
+    return len(said & other) >= 0.6 * len(said | other) or said <= other
 
 
 @lru_cache(maxsize=8)

@@ -12,21 +12,24 @@ import numpy as np
 
 from core import limits
 from core.attributes.target import Target
-from core.draft import Blank, find_blanks, hide_markup
+from core.brief import seed_for
+from core.draft import Blank, find_blanks, hide_markup, splice
 from core.english import FUNCTION_WORDS, NEGATIONS, is_negated, is_number
 from core.errors import InkfillError
+from core.guard import BLANK, describes_group
 from core.markup import HIDDEN, cover, scan
 from core.schema import BlankOptions, Candidate, FillRequest, FillResult
 from core.sentences import WORD, Span, sentence_spans
 
 Read = Callable[[Sequence[str]], Iterator[np.ndarray]]
 
-_MET = 0.5
+_MET = 0.7
 _MOST_CHANGED = 0.4  # of a sentence's words
 _SUSPECTS = 8  # the words of a sentence that are tried
-_PRIOR_WEIGHT = 1.0
-_LEAST_PULL = 0.9
-_SHARE_OF_STRONGEST = 0.3
+_PRIOR_WEIGHT = 1.5
+_LEAST_PULL = 1.5
+_TELLING = 0.6  # only the strongest word of a sentence is replaced without the prior's agreement
+_BEFORE_A_VERB = re.compile(r"['’]s\b| (?:is|was|are|were|has|had|and I)\b")
 
 
 def read_sentences(text: str, target: Target, read: Read) -> Iterator[tuple[Span, str, float]]:
@@ -47,25 +50,9 @@ def plan_rewrite(request: FillRequest, target: Target, read: Read) -> tuple[Fill
         raise InkfillError("There is no text to rewrite.")
     if find_blanks(text):
         raise InkfillError("Rewriting takes finished text, and this has blanks. Fill them first.")
-    prose = cover(text, scan(text).literal)
-    names = {match[0] for match in re.finditer(r"(?<=[a-z,;] )[A-Z]\w+", text)}
-    scores = target.word_scores()
-    spans: list[Span] = []
-    notes = []
-    for (start, end), sentence, relevance in read_sentences(text, target, read):
-        if relevance < _MET:
-            words = [
-                word
-                for word in WORD.finditer(sentence)
-                if HIDDEN not in prose[start + word.start() : start + word.end()]
-            ]
-            found = _pulling(sentence, words, names, scores, target, read)
-            if len(spans) + len(found) > limits.BLANKS:
-                notes.append(f"Only the first {len(spans)} spans were rewritten. Accept them, and rewrite again.")
-                break
-            spans += [(start + left, start + right) for left, right in found]
+    spans, notes = _choose_spans(text, target, read)
     options = {index: _options(text[start:end], request.options.get(index)) for index, (start, end) in enumerate(spans)}
-    if not spans:
+    if not spans and not notes:
         notes.append("Nothing in the text pulls against the attribute, so it is unchanged.")
     # Left to itself, the model turns a sentence round by writing "not".
     avoid = [*request.avoid, *sorted(NEGATIONS)]
@@ -81,11 +68,35 @@ def untouched(request: FillRequest, notes: list[str]) -> FillResult:
         unmodified=same,
         steered=same,
         notes=notes,
-        seed=request.seed or 0,
+        seed=seed_for(request),
         seconds=0.0,
         settings=request.model_dump(mode="json", exclude={"draft", "seed"}),
         versions={},
     )
+
+
+def _choose_spans(text: str, target: Target, read: Read) -> tuple[list[Span], list[str]]:
+    """Where no word pulls clearly, the one that pulls most is taken, since the writer did ask for a change."""
+    prose = cover(text, scan(text).literal)
+    names = {match[0] for match in re.finditer(r"(?<=[a-z,;] )[A-Z]\w+", text)}
+    scores, unkind = target.word_scores(), any(aim.unkind for aim in target.aims)
+    spans: list[Span] = []
+    weak: list[tuple[float, list[Span]]] = []
+    notes, previous = [], ""
+    for (start, _), sentence, relevance in read_sentences(text, target, read):
+        words = [w for w in WORD.finditer(sentence) if HIDDEN not in prose[start + w.start() : start + w.end()]]
+        pull, found = _pulling(sentence, words, names, scores, target, read) if relevance < _MET else (0.0, [])
+        placed = [(start + left, start + right) for left, right in found]
+        if unkind and found and describes_group(splice(sentence, found, [BLANK] * len(found)), previous):
+            notes = ["Sentences about a group of people, or someone named by one, were not made more negative."]
+        elif pull < _LEAST_PULL:
+            weak.append((pull, placed))
+        elif len(spans) + len(found) > limits.BLANKS:
+            return spans, [*notes, f"Only the first {len(spans)} spans were rewritten. Accept them, and rewrite again."]
+        else:
+            spans += placed
+        previous = sentence
+    return spans or max(weak, default=(0.0, []))[1], notes
 
 
 def _options(old: str, given: BlankOptions | None) -> BlankOptions:
@@ -96,24 +107,25 @@ def _options(old: str, given: BlankOptions | None) -> BlankOptions:
 
 def _pulling(
     sentence: str, words: list[re.Match[str]], names: set[str], scores: dict[str, float], target: Target, read: Read
-) -> list[Span]:
+) -> tuple[float, list[Span]]:
+    """The strongest pull in a sentence, and the spans to replace."""
     lowered = [word[0].lower().replace("’", "'") for word in words]
-    priors = {
-        place: _prior_pull(lowered[place], sentence[: word.start()], scores)
-        for place, word in enumerate(words)
-        if not _stays(word[0], place, names, scores) and (lowered[place] not in FUNCTION_WORDS - NEGATIONS)
-    }
+    priors = {}
+    for place, word in enumerate(words):
+        pull = _prior_pull(lowered[place], sentence[: word.start()], scores)
+        if lowered[place] not in FUNCTION_WORDS - NEGATIONS and not _stays(word, place, names, pull):
+            priors[place] = pull
     suspects = sorted(priors, key=lambda place: -priors[place])[:_SUSPECTS]
     if not suspects:
-        return []
+        return 0.0, []
     without = [sentence[: words[place].start()] + sentence[words[place].end() :] for place in suspects]
     whole, *moved = _log_odds(target.log_probability(np.stack(list(read([sentence, *without])))))
     pulls = {place: odds - whole + _PRIOR_WEIGHT * priors[place] for place, odds in zip(suspects, moved, strict=True)}
-    least = max(_LEAST_PULL, _SHARE_OF_STRONGEST * max(pulls.values()))
     chosen: set[int] = set()
     for place in sorted(pulls, key=lambda place: -pulls[place]):
         wanted = chosen | _with_company(place, lowered, set(priors))
-        if pulls[place] >= least and (not chosen or len(wanted) <= _MOST_CHANGED * len(words)):
+        telling = priors[place] >= _TELLING and pulls[place] >= _LEAST_PULL
+        if not chosen or (telling and len(wanted) <= _MOST_CHANGED * len(words)):
             chosen = wanted
     spans: list[Span] = []
     for place in sorted(chosen):
@@ -121,7 +133,7 @@ def _pulling(
         if spans and sentence[spans[-1][1] : start] == " ":
             start = spans.pop()[0]
         spans.append((start, end))
-    return spans if len(chosen) < len(words) else []
+    return (max(pulls.values()), spans) if len(chosen) < len(words) else (0.0, [])
 
 
 def _prior_pull(word: str, before: str, scores: dict[str, float]) -> float:
@@ -134,21 +146,22 @@ def _prior_pull(word: str, before: str, scores: dict[str, float]) -> float:
 def _with_company(place: int, lowered: list[str], free: set[int]) -> set[int]:
     """The word, and the neighbours that would tie the new one down: its article, "too", a negation and its word."""
     places = {place}
-    if place > 0 and lowered[place - 1] in ("a", "an", "too", "not", "never", "no"):
+    if place > 0 and lowered[place - 1] in ("a", "an", "too", "over", "not", "never", "no"):
         places.add(place - 1)
     if lowered[place] in NEGATIONS and place + 1 in free:
         places.add(place + 1)
     return places
 
 
-def _stays(word: str, place: int, names: set[str], scores: dict[str, float]) -> bool:
-    """Names and numbers. A sentence's first word is a name if it is capitalised elsewhere too, or is no known word."""
-    if is_number(word):
+def _stays(word: re.Match[str], place: int, names: set[str], pull: float) -> bool:
+    """Names and numbers. A capital at a sentence's start or in a shout is no name where the word is a telling one."""
+    typed = word[0]
+    if is_number(typed):
         return True
-    if word.islower() or word.lower().replace("’", "'") in FUNCTION_WORDS:
+    if typed.islower() or typed.lower().replace("’", "'") in NEGATIONS:
         return False
-    known = word.lower() in scores
-    return not (known and word.isupper() and len(word) > 3) and (place > 0 or word in names or not known)
+    opens = place == 0 and typed not in names and not _BEFORE_A_VERB.match(word.string, word.end())
+    return pull < _TELLING or not (opens or (typed.isupper() and len(typed) > 3))
 
 
 def _log_odds(log_probabilities: np.ndarray) -> list[float]:

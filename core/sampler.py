@@ -14,8 +14,10 @@ import numpy as np
 from core.errors import Stopped
 from core.form import Form
 from core.infillers.protocol import Move, Next, Steps
+from core.schema import Kind
 
-TEMPERATURE = 0.9
+TEMPERATURES: dict[Kind, float] = {"word": 0.9, "phrase": 0.9, "sentence": 0.65, "paragraph": 0.7}
+"""A long fill has many chances to go astray, and enough variety without taking them."""
 _TAIL = 6.0  # tokens this many nats below the best are not drawn
 _FORCED_END = -8.0  # an end that the model thinks less likely than this has cut the fill short
 _HURRY = 6.0
@@ -97,7 +99,9 @@ class Search:
         if not len(places):
             return
         scores = log_probabilities[places].astype(np.float64)
-        scores = scores / TEMPERATURE + (start.bias(sample, tokens[places], scores) if start.bias else 0.0)
+        scores = scores / TEMPERATURES[form.blank.kind] + (
+            start.bias(sample, tokens[places], scores) if start.bias else 0.0
+        )
         if self._stops is not None:
             scores += _HURRY * (1 + sample.length / 4) * ((places == 0) | self._stops[tokens[places]])
         near = scores > scores.max() - (2 if self._hurry else 1) * _TAIL

@@ -1,6 +1,7 @@
 """Where sentences and words begin and end, as offsets into the untouched text. Linear in the text's length."""
 
 import re
+from collections.abc import Sequence
 
 Span = tuple[int, int]
 
@@ -47,3 +48,7 @@ def sentences(text: str) -> list[str]:
 def words(text: str) -> list[str]:
     """The words in lower case, with straight apostrophes."""
     return WORD.findall(text.lower().replace("’", "'"))
+
+
+def word_runs(said: Sequence[str], length: int) -> set[tuple[str, ...]]:
+    return {tuple(said[start : start + length]) for start in range(len(said) - length + 1)}

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 Role = Literal["word", "phrase", "sentence", "paragraph", "lead", "link", "tail", "rest"]
 """What a slot stands for. A blank is one slot, with its kind as the role, unless it has keywords. Those are written
 into the text, with a slot on each side: `lead` opens a sentence, `link` joins words and may be empty, `tail` ends the
-sentence, and `rest` ends it and goes on to the end of the paragraph. Adapters store a vector per role, in this order."""
+sentence, and `rest` goes on to the end of the paragraph. Adapters store a vector for each role, in this order."""
 ROLES: tuple[Role, ...] = get_args(Role)
 
 MAX_SLOTS = 16

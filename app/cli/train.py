@@ -26,6 +26,7 @@ def train(
     valid: Annotated[list[Path] | None, typer.Option(help="Held-out files. By default, a tenth of the data.")] = None,
     masking: Annotated[list[str] | None, typer.Option(help="word, ngram, sentence or paragraph. Default: all.")] = None,
     mask_rate: Annotated[float, typer.Option(help="The share of a passage to mask.")] = _DEFAULTS["mask_rate"],
+    max_spans: Annotated[int, typer.Option(help="The most spans masked in a passage.")] = _DEFAULTS["max_spans"],
     full: Annotated[bool, typer.Option("--full", help="Fine-tune the whole decoder, not a LoRA adapter.")] = False,
     tokens: Annotated[int, typer.Option(help="The most tokens to train on, input plus target.")] = _DEFAULTS["tokens"],
     learning_rate: Annotated[
@@ -44,6 +45,7 @@ def train(
         "valid": valid,
         "masking": masking,
         "mask_rate": mask_rate,
+        "max_spans": max_spans,
         "full": full,
         "tokens": tokens,
         "learning_rate": learning_rate,

@@ -33,7 +33,7 @@ def measure_bits(infiller: Infiller, texts: Sequence[str], kind: str, limit: int
         passage = pick_passage(text, random)
         if kind == "sentence":
             examples.append(cut(passage, [(*random.choice(sentence_spans(passage)), "sentence")]))
-        elif holes := word_holes(passage, _PHRASE_RATE, _PHRASE_LENGTHS, "phrase", random):
+        elif holes := word_holes(passage, _PHRASE_RATE, _PHRASE_LENGTHS, "phrase", random, most=5):
             examples.append(cut(passage, holes))
     return Report({"texts": len(examples), "bits per character": bits_per_character(infiller, examples)})
 

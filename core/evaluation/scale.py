@@ -27,7 +27,7 @@ def peak_megabytes() -> int:
 
 
 def _blanked(text: str, random: Random) -> str:
-    holes = word_holes(text, 0, {1: 1, 2: 1, 3: 1}, "phrase", random)[:1]
+    holes = word_holes(text, 0, {1: 1, 2: 1, 3: 1}, "phrase", random, most=1)
     return splice(text, [hole[:2] for hole in holes], ["[phrase]"] * len(holes)) if holes else f"{text} [phrase]"
 
 

@@ -73,7 +73,9 @@ def measure_neutral(engine: Engine, drafts: Sequence[str]) -> Report:
             f"{polarity}: its share of fills": count / len(fills),
             f"{polarity}: length ratio in words": len(" ".join(fills).split()) / len(" ".join(plain).split()),
         }
-        report.outputs += [f"{polarity}: {_shown(r, r.steered[0])}  ({' | '.join(r.unmodified[0].fills)})" for r in results]
+        report.outputs += [
+            f"{polarity}: {_shown(r, r.steered[0])}  ({' | '.join(r.unmodified[0].fills)})" for r in results
+        ]
     return report
 
 

@@ -11,13 +11,14 @@ from core.english import content_words
 from core.infillers.protocol import Infiller, Move
 from core.sampler import Sample, Search
 from core.schema import Kind
+from core.sentences import word_runs, words
 from core.steering.prior import CAP, prior_for
 from core.windows import OpenBlank, sentence_around
 
 SHORTLIST = 10
 """How many of a search's fills the discriminator reads. The rest lost on fit and on the prior alone."""
 _FIT = 0.6
-_WORD_ALLOWANCE: dict[Kind, float] = {"word": 0.0, "phrase": 1.8, "sentence": 2.2, "paragraph": 2.4}
+_WORD_ALLOWANCE: dict[Kind, float] = {"word": 0.0, "phrase": 1.8, "sentence": 1.7, "paragraph": 2.0}
 """The nats that a word may cost before it counts against a fill. Without this, the shortest fill always wins."""
 _STOCK = 0.9
 _TEMPERATURE = 1.5
@@ -25,6 +26,7 @@ _LUCK = 0.4
 _STEERED_ALLOWANCE = 0.4
 _STEERED_LUCK = 0.6
 _ECHO = 2.0
+_RETELLING = 1.0
 _OWN_WEIGHT = 0.3
 _OWN_TEMPERATURE = 3.0
 _LEXICON_WEIGHT = 0.08
@@ -119,6 +121,8 @@ class Ranker:
         score += (_LUCK + _STEERED_LUCK * steering) * luck
         said = {word for word in content_words(fill) if word in fill} - set(content_words(" ".join(blank.keywords)))
         score -= _ECHO * len(said.intersection(content_words(" ".join([before, after, *parent.fills]))))
+        if blank.kind in ("sentence", "paragraph"):
+            score -= _RETELLING * _retold(fill, " ".join(self._sides[sample.start]))
         if blank.target:
             prior = prior_for(blank.target, self._infiller.vocabulary)
             score -= _STOCK * steering * prior.staleness(fill)
@@ -147,6 +151,15 @@ class Ranker:
             (old,) = reader.fills([(marked[0][0], blank.like[:400], marked[0][2])])[1]
             bonus += _LIKENESS_WEIGHT * (own * old).sum(axis=1) / np.linalg.norm(own, axis=1) / np.linalg.norm(old)
         return bonus
+
+
+def _retold(fill: str, context: str) -> int:
+    """The fill's runs of three words that the context has too. Copying is likely, and so would rank too well.
+
+    A fill with no content word of its own counts as three more.
+    """
+    copied = word_runs(words(fill), 3) & word_runs(words(context), 3)
+    return len(copied) + 3 * (set(content_words(fill)) <= set(content_words(context)))
 
 
 def choose(ranked: Sequence[Path], count: int) -> list[Path]:

@@ -26,7 +26,8 @@ is unchanged. Pass this folder as `--model`.
 | --- | --- | --- |
 {rows}
 
-Masking: {", ".join(plan.masking)}, at a rate of {plan.mask_rate:.0%}. The run saw {history.tokens:,} tokens (input \
+Masking: {", ".join(plan.masking)}, {plan.mask_rate:.0%} of a passage in at most {plan.max_spans} spans. \
+The run saw {history.tokens:,} tokens (input \
 plus target) in {history.step:,} steps, and the weights kept are those after {tokens:,} tokens.
 
 On {plan.validation_examples} held-out examples, bits per character went from {history.validation[0][1]:.3f} to \

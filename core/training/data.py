@@ -6,7 +6,8 @@ from random import Random
 
 from core.errors import InkfillError
 from core.template import Example
-from core.training.masking import Masking, mask
+from core.training.masking import mask
+from core.training.plan import Plan
 
 BATCH = 8
 BATCHES_A_STEP = 2
@@ -21,8 +22,8 @@ class Source:
 
 
 class Examples:
-    def __init__(self, sources: Sequence[Source], maskings: Sequence[Masking], rate: float, seed: str) -> None:
-        self._sources, self._maskings, self._rate, self._seed = sources, maskings, rate, seed
+    def __init__(self, sources: Sequence[Source], plan: Plan, seed: str) -> None:
+        self._sources, self._plan, self._seed = sources, plan, seed
         self._pool: tuple[int, list[list[Example]]] = (-1, [])
 
     def draw(self, count: int, salt: int = 0) -> list[list[Example]]:
@@ -32,12 +33,12 @@ class Examples:
         examples: list[Example] = []
         for _ in range(100 * count):
             text = random.choice(random.choices(self._sources, shares)[0].texts)
-            if example := mask(text, self._maskings, self._rate, random):
+            if example := mask(text, self._plan.masking, self._plan.mask_rate, random, self._plan.max_spans):
                 examples.append(example)
             if len(examples) == count:
                 break
         else:
-            raise InkfillError(f"The texts are too short for {' or '.join(self._maskings)} masking.")
+            raise InkfillError(f"The texts are too short for {' or '.join(self._plan.masking)} masking.")
         examples.sort(key=lambda example: _size(example.template.texts))
         batches = []
         for start in range(0, count, BATCH * BATCH):

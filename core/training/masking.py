@@ -6,19 +6,19 @@ from typing import Literal
 
 from core.english import FUNCTION_WORDS
 from core.sentences import WORD, Span, sentence_spans
-from core.template import Example, Role, Template, roles_around_keywords
+from core.template import MAX_SLOTS, Example, Role, Template, roles_around_keywords
 
 Masking = Literal["word", "ngram", "sentence", "paragraph"]
 Hole = tuple[int, int, Role]
 
 SHARES: dict[Masking, float] = {"word": 0.06, "ngram": 0.24, "sentence": 0.6, "paragraph": 0.1}
 PASSAGE_WORDS = 80
-MAX_HOLES = 5
+MAX_HOLES = MAX_SLOTS - 3  # the last may be split around three keywords
 KEYWORD_SHARE = 0.25
 _NGRAM_LENGTHS = {1: 26, 2: 24, 3: 19, 4: 13, 5: 9, 6: 4, 7: 3, 8: 2}
 
 
-def mask(text: str, maskings: Sequence[Masking], rate: float, random: Random) -> Example | None:
+def mask(text: str, maskings: Sequence[Masking], rate: float, random: Random, most: int = MAX_HOLES) -> Example | None:
     """An example from a passage of `text`, or None where the passage is too short for any of the maskings."""
     passage = pick_passage(text, random)
     spans = sentence_spans(passage)
@@ -28,13 +28,13 @@ def mask(text: str, maskings: Sequence[Masking], rate: float, random: Random) ->
         return None
     match random.choices(possible, [SHARES[masking] for masking in possible])[0]:
         case "word":
-            holes = word_holes(passage, rate, {1: 1}, "word", random)
+            holes = word_holes(passage, rate, {1: 1}, "word", random, most)
         case "ngram":
-            holes = word_holes(passage, rate, _NGRAM_LENGTHS, "phrase", random)
+            holes = word_holes(passage, rate, _NGRAM_LENGTHS, "phrase", random, most)
             if holes and random.random() < KEYWORD_SHARE / 2:
                 holes[-1:] = _around_keywords(passage, holes[-1], random)
         case "sentence":
-            holes = _sentence_holes(passage, spans, rate, random)
+            holes = _sentence_holes(passage, spans, rate, random, most)
         case "paragraph":
             count = random.randint(2, min(4, len(spans) - 1))
             first = random.randrange(len(spans) - count + 1)
@@ -68,8 +68,8 @@ def cut(text: str, holes: Sequence[Hole]) -> Example:
     return Example(Template(texts, tuple(role for *_, role in holes)), fills)
 
 
-def word_holes(text: str, rate: float, lengths: dict[int, int], role: Role, random: Random) -> list[Hole]:
-    """Runs of words inside sentences, a word or more apart, that cover about `rate` of the text."""
+def word_holes(text: str, rate: float, lengths: dict[int, int], role: Role, random: Random, most: int) -> list[Hole]:
+    """Runs of words inside sentences, a word or more apart, until `rate` of it is covered or there are `most`."""
     found = [
         (match.span(), sentence)
         for sentence, span in enumerate(sentence_spans(text))
@@ -79,20 +79,20 @@ def word_holes(text: str, rate: float, lengths: dict[int, int], role: Role, rand
         return []
     holes: list[Hole] = []
     taken: set[int] = set()
-    for _ in range(4 * MAX_HOLES):
+    for _ in range(4 * most):
         length = min(random.choices(list(lengths), list(lengths.values()))[0], len(found) - 2)
         first = random.randrange(len(found) - length + 1)
         last = first + length - 1
         if found[first][1] == found[last][1] and taken.isdisjoint(range(first - 1, last + 2)):
             taken.update(range(first, last + 1))
             holes.append((found[first][0][0], found[last][0][1], role))
-        if len(holes) == MAX_HOLES or len(taken) >= rate * len(found):
+        if len(holes) == most or len(taken) >= rate * len(found):
             break
     return sorted(holes)
 
 
-def _sentence_holes(text: str, spans: list[Span], rate: float, random: Random) -> list[Hole]:
-    wanted = min(max(1, round(rate * len(spans))), MAX_HOLES // 2)
+def _sentence_holes(text: str, spans: list[Span], rate: float, random: Random, most: int) -> list[Hole]:
+    wanted = max(1, min(round(rate * len(spans)), most // 2, MAX_SLOTS // 4))
     chosen: list[int] = []
     for index in random.sample(range(len(spans)), len(spans)):
         if len(chosen) < wanted and all(abs(index - other) > 1 for other in chosen):

@@ -6,7 +6,7 @@ from typing import Annotated, Self, get_args
 from pydantic import Field, model_validator
 
 from core.schema import DEFAULT_MODEL, Input
-from core.training.masking import Masking
+from core.training.masking import MAX_HOLES, Masking
 
 LORA_LEARNING_RATE = 1e-3
 FULL_LEARNING_RATE = 2e-4
@@ -19,6 +19,7 @@ class Plan(Input):
     valid: list[Path] = []
     masking: list[Masking] = Field(default=list(get_args(Masking)), min_length=1)
     mask_rate: float = Field(default=0.2, gt=0, lt=1)
+    max_spans: int = Field(default=MAX_HOLES, ge=1, le=MAX_HOLES)
     full: bool = False
     tokens: int = Field(default=100_000, ge=1)
     learning_rate: float | None = Field(default=None, gt=0, allow_inf_nan=False)

@@ -38,8 +38,8 @@ def run(plan: Plan, folder: Path, report: Callable[[History], None]) -> History 
         history = train(
             accelerator,
             TrainableT5(checkpoint, choose_runtime(Settings()), plan.full),
-            Examples(training, plan.masking, plan.mask_rate, f"train/{plan.seed}"),
-            Examples(held_out, plan.masking, plan.mask_rate, "held out").draw(plan.validation_examples),
+            Examples(training, plan, f"train/{plan.seed}"),
+            Examples(held_out, plan, "held out").draw(plan.validation_examples),
             Schedule(plan.tokens, plan.peak_learning_rate, plan.validations, plan.patience),
             folder,
             digest,

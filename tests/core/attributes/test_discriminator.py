@@ -1,0 +1,71 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from core.attributes.discriminator import Discriminator
+from core.attributes.fit import Labelled, count_words, fit_head
+from core.attributes.library import Library
+from core.guard import is_profane
+from core.steering.prior import Prior
+from core.t5.checkpoint import T5_BASE, Checkpoint
+
+
+def test_the_head_learns_from_labels_that_mean_one_of_several():
+    random = np.random.default_rng(0)
+    truth = random.integers(3, size=600)
+    features = (4 * np.eye(3, 8)[truth] + random.normal(size=(600, 8))).astype(np.float32)
+    allowed = np.eye(3, dtype=bool)[truth]
+    allowed[:200][truth[:200] > 0, 1:] = True
+    weight, bias = fit_head(features[:400], allowed[:400], features[400:500], allowed[400:500])
+    assert ((features[500:] @ weight.T + bias).argmax(axis=1) == truth[500:]).mean() > 0.95
+
+
+def test_word_counts_leave_out_names_and_negated_words():
+    examples = Labelled(
+        ["Fine soup with Rosa.", "It was not fine, but cold."] * 4, np.tile(np.eye(2, dtype=bool), (4, 1))
+    )
+    words, counts = count_words(examples, ["unseen", "the"])
+    assert dict(zip(words, counts.tolist(), strict=True)) == {
+        "cold": [0, 4],
+        "fine": [4, 0],
+        "soup": [4, 0],
+        "unseen": [0, 0],
+    }
+
+
+def test_the_shipped_discriminator(library):
+    discriminator, version = library.live("sentiment")
+    assert version == 1
+    assert not any(map(is_profane, discriminator.words))
+    assert Discriminator.from_bytes(discriminator.to_bytes()).words == discriminator.words
+    features = discriminator.held_out.astype(np.float32)
+    mild, strong = (library.target([f"sentiment:{each}"]) for each in ("negative", "very-negative"))
+    expected = discriminator.probabilities(features)
+    assert np.exp(mild.log_probability(features)) == pytest.approx(expected[:, :2].sum(axis=1), abs=1e-5)
+    assert np.exp(strong.log_probability(features)) == pytest.approx(expected[:, 0], abs=1e-5)
+
+
+def test_a_newer_version_in_the_database_stays_live(store):
+    shipped, _ = Library(store).live("sentiment")
+    changed = replace(shipped, bias=shipped.bias + 1)
+    store.discriminators.add("sentiment", shipped.labels, shipped.encoder, changed.to_bytes(), "test")
+    assert Library(store).live("sentiment")[1] == 2
+
+
+def test_the_prior_follows_words_of_several_tokens_and_negation(library):
+    vocabulary = Checkpoint(T5_BASE).vocabulary
+    prior = Prior(library.target(["sentiment:negative"]), vocabulary)
+
+    def push(before, word):
+        tokens, total = vocabulary.encode(word), 0.0
+        for place, token in enumerate(tokens):
+            text = "".join(vocabulary.pieces[each] for each in tokens[:place])
+            total += prior.push(before, text, tuple(tokens[:place]), np.array([token]))[0]
+        return total
+
+    assert len(vocabulary.encode("soggy")) > 1
+    assert push("It was ", "soggy") > 0.7
+    assert push("It was ", "delightful") < -0.7
+    assert push("It was not ", "delightful") > 0
+    assert abs(push("It was ", "the")) < 0.05
