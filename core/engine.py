@@ -6,6 +6,7 @@ Threads may share one. They take turns a window at a time, so a long draft does 
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from threading import Event, Lock
 from time import perf_counter
 
@@ -36,7 +37,7 @@ class Engine:
         self._library = library or Library(Store.open(settings))
         self._models = Models(settings)
         self._outcomes: LRU[Job, Outcome] = LRU(_CACHED_WINDOWS)
-        self._turn = Lock()
+        self._lock = Lock()
         self._loading = False
 
     @property
@@ -46,12 +47,8 @@ class Engine:
 
     def load(self, model: str = DEFAULT_MODEL) -> None:
         """Downloads, converts and loads the model, so that the first request need not."""
-        with self._turn:
-            self._loading = True
-            try:
-                self._models.infiller(model)
-            finally:
-                self._loading = False
+        with self._turn(None):
+            self._load(model)
 
     def fill(self, request: FillRequest) -> FillResult:
         return deque(self.stream(request), maxlen=1)[0].result
@@ -92,19 +89,17 @@ class Engine:
 
     def _read(self, texts: Sequence[str], stop: Event | None) -> Iterator[np.ndarray]:
         for start in range(0, len(texts), _TEXTS_A_TURN):
-            _check(stop)
-            with self._turn:
+            with self._turn(stop):
                 features = self._models.reader.texts(texts[start : start + _TEXTS_A_TURN])
             yield from features
 
     def _stream(self, brief: Brief, stop: Event | None) -> Iterator[Progress]:
-        self.load(brief.request.model)
-        with self._turn:
+        with self._turn(stop):
+            self._load(brief.request.model)
             filling = Filling(brief, self._models, self._outcomes, stop)
         seconds, total = 0.0, len(brief.blanks)
         while True:
-            with self._turn:
-                _check(stop)
+            with self._turn(stop):
                 started = perf_counter()
                 filling.step()
                 seconds += perf_counter() - started
@@ -112,7 +107,21 @@ class Engine:
             if filling.done == total:
                 return
 
+    def _load(self, model: str) -> None:
+        self._loading = True
+        try:
+            self._models.infiller(model)
+        finally:
+            self._loading = False
 
-def _check(stop: Event | None) -> None:
-    if stop and stop.is_set():
+    @contextmanager
+    def _turn(self, stop: Event | None) -> Iterator[None]:
+        """Sole use of the models. A request can be stopped while it waits, as it may behind a download."""
+        while not (stop and stop.is_set()):
+            if self._lock.acquire(timeout=0.2):
+                try:
+                    yield
+                finally:
+                    self._lock.release()
+                return
         raise Stopped

@@ -22,6 +22,8 @@ from core.windows import UNFILLED, OpenBlank
 _WORDS: dict[Kind, tuple[int, int]] = {"word": (1, 1), "phrase": (1, 9), "sentence": (3, 28), "paragraph": (20, 85)}
 _PARAGRAPH_SENTENCES = (2, 5)
 _ENOUGH_PARAGRAPH_WORDS = 45
+_FRESH_WORDS: dict[Kind, int] = {"word": 20, "phrase": 20, "sentence": 6, "paragraph": 14}
+"""A content word is not used again within this many words."""
 _COPIED_WORDS = 5
 _STOPPED = re.compile(r'[.!?]"?$')
 _MALFORMED = re.compile(
@@ -90,6 +92,7 @@ class Form:
         self._dismissed = {tuple(words(self._normalise(fill))) for fill in blank.dismissed}
         context = f"{before} {UNFILLED} {after}"
         self._copies = word_runs(words(before), _COPIED_WORDS) | word_runs(words(after), _COPIED_WORDS)
+        self._previous = sentences(before)[-1:]
         self._neighbours = [set(words(sentence)) for sentence in sentences(before) + sentences(after)]
         self._items = {tuple(words(item)) for item in re.split(r"[,:;.]", context)} if not self._last else set()
 
@@ -133,7 +136,9 @@ class Form:
             return said.count(last) <= sum(words(keyword).count(last) for keyword in self.blank.keywords)
         if len(last) > 1 and last == (earlier[-1] if earlier else self._last.lower()):
             return False
-        if last not in FUNCTION_WORDS and len(last) > 2 and last in (earlier[-6:] if self._whole else earlier):
+        if last not in FUNCTION_WORDS and len(last) > 2 and last in earlier[-_FRESH_WORDS[self.blank.kind] :]:
+            return False
+        if self.blank.kind == "paragraph" and _drones([*self._previous, *sentences(text)][-3:]):
             return False
         if tuple(said[-3:]) in word_runs(earlier, 3) or tuple(said[-_COPIED_WORDS:]) in self._copies:
             return False
@@ -203,6 +208,11 @@ def _begins_sentence(before: str) -> bool:
 def _inside_quotes(before: str, after: str) -> bool:
     last = before.rfind('"')
     return after.startswith('"') or last == 0 or (last > 0 and before[last - 1] == " ")
+
+
+def _drones(three: Sequence[str]) -> bool:
+    """Whether three sentences open with the same word."""
+    return len(three) == 3 and len({sentence.split()[0] for sentence in three}) == 1
 
 
 def _alike(said: set[str], other: set[str]) -> bool:

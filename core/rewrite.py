@@ -28,6 +28,7 @@ _MOST_CHANGED = 0.4  # of a sentence's words
 _SUSPECTS = 8  # the words of a sentence that are tried
 _PRIOR_WEIGHT = 1.5
 _LEAST_PULL = 1.5
+_CLEAR_PULL = 1.2  # by the prior alone: what sets a sentence that opposes the target apart from a plain one
 _TELLING = 0.6  # only the strongest word of a sentence is replaced without the prior's agreement
 _BEFORE_A_VERB = re.compile(r"['’]s\b| (?:is|was|are|were|has|had|and I)\b")
 
@@ -89,7 +90,7 @@ def _choose_spans(text: str, target: Target, read: Read) -> tuple[list[Span], li
         placed = [(start + left, start + right) for left, right in found]
         if unkind and found and describes_group(splice(sentence, found, [BLANK] * len(found)), previous):
             notes = ["Sentences about a group of people, or someone named by one, were not made more negative."]
-        elif pull < _LEAST_PULL:
+        elif pull < _CLEAR_PULL:
             weak.append((pull, placed))
         elif len(spans) + len(found) > limits.BLANKS:
             return spans, [*notes, f"Only the first {len(spans)} spans were rewritten. Accept them, and rewrite again."]
@@ -108,7 +109,7 @@ def _options(old: str, given: BlankOptions | None) -> BlankOptions:
 def _pulling(
     sentence: str, words: list[re.Match[str]], names: set[str], scores: dict[str, float], target: Target, read: Read
 ) -> tuple[float, list[Span]]:
-    """The strongest pull in a sentence, and the spans to replace."""
+    """The spans of a sentence to replace, after the prior's strongest objection to any of their words."""
     lowered = [word[0].lower().replace("’", "'") for word in words]
     priors = {}
     for place, word in enumerate(words):
@@ -133,7 +134,7 @@ def _pulling(
         if spans and sentence[spans[-1][1] : start] == " ":
             start = spans.pop()[0]
         spans.append((start, end))
-    return (max(pulls.values()), spans) if len(chosen) < len(words) else (0.0, [])
+    return (max(priors.get(place, 0.0) for place in chosen), spans) if len(chosen) < len(words) else (0.0, [])
 
 
 def _prior_pull(word: str, before: str, scores: dict[str, float]) -> float:

@@ -47,6 +47,7 @@ class Sample:
     length: int = 0
     log_probability: float = 0.0
     """By the unsteered model, of `length` tokens, end markers included."""
+    last_log_probability: float = 0.0
     log_chance: float = 0.0
     """Of being drawn."""
     key: float = 0.0
@@ -131,6 +132,7 @@ class Search:
             part=sample.part + ends,
             length=sample.length + 1,
             log_probability=sample.log_probability + float(following.log_probabilities[place]),
+            last_log_probability=float(following.log_probabilities[place]),
             log_chance=log_chance,
             key=key,
             whole=whole,

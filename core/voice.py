@@ -19,5 +19,5 @@ class Voice:
 
     def __call__(self, fill: str) -> str:
         fill = _LETTERS.sub(lambda word: self._spellings.get(word[0], word[0]), fill)
-        opening, closing = self._quotes
+        opening, closing = self._quotes[0], self._quotes[1]
         return re.sub(r'(?<!\S)"', opening, fill).replace('"', closing).replace("'", self._apostrophe)

@@ -79,4 +79,5 @@ class Discriminator:
         rest: dict[str, Any] = json.loads(header["__metadata__"]["inkfill"])
         if rest.pop("format") > FORMAT:
             raise InkfillError(f"The attribute {rest['name']} was made by a newer Inkfill. Upgrade to use it.")
-        return cls(**rest | load(data))
+        rest |= load(data)
+        return cls(**rest)

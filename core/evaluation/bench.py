@@ -22,7 +22,7 @@ from core.schema import DEFAULT_MODEL, FillRequest
 from core.settings import Settings
 from core.t5.checkpoint import T5_BASE, Checkpoint
 from core.t5.onnx_runtime import usable_cores
-from core.template import Template
+from core.template import Role, Template
 
 SEQUENCES, TOKENS, TOP = 16, 12, 50
 DRAFTS = (
@@ -80,7 +80,8 @@ def run_bench(settings: Settings, rounds: int) -> dict[str, Any]:
 
 def _template(draft: str) -> Template:
     texts = tuple(draft.split("___"))
-    return Template(texts, ("phrase",) * (len(texts) - 1))
+    roles: tuple[Role, ...] = ("phrase",)
+    return Template(texts, roles * (len(texts) - 1))
 
 
 def _decode(infiller: Infiller, draft: str, random: np.random.Generator) -> None:

@@ -1,6 +1,6 @@
 """What the engine needs of a model that fills blanks."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from core.template import Example, Template
 
 
-class Tokens(Protocol):
+class Tokens(Hashable, Protocol):
     pieces: list[str]
     """The text of each token, with a leading space where it begins a word; empty for a control token."""
 

@@ -93,6 +93,8 @@ class _Column:
             for rank, (path, (before, after)) in enumerate(zip(self.outcome.paths, self._sides(position), strict=True))
         ]
         count = max(PARAGRAPH_SAMPLES if blank.kind == "paragraph" else SAMPLES, 2 * job.candidates)
+        if blank.kind == "phrase" and (blank.min_words or 0) > 1:  # most draws are then short fills, dragged out
+            count *= 2
         # The text around the blank is part of the seed, or every draft would draw the same lucky words.
         seed = [job.seed, blank.index, attempt, crc32(job.windows[0].texts[position][-40:].encode())]
         return Search(starts, count, vocabulary.pieces, seed, hurry)
@@ -136,7 +138,7 @@ class _Column:
                 again(attempt, hurry=attempt == 3 or not ranker.ranked)
         if not ranker.ranked:
             raise NoFill(blank)
-        chosen = choose(ranker.ranked, job.candidates)
+        chosen = choose(ranker.ranked, job.candidates, job.controls.variety)
         self.outcome.paths = chosen
         fills = dict.fromkeys(path.fills[-1] for path in [*chosen, *ranker.ranked])
         self.outcome.alternatives.append(list(fills)[:ALTERNATIVES])

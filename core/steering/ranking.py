@@ -17,25 +17,30 @@ from core.windows import OpenBlank, sentence_around
 
 SHORTLIST = 10
 """How many of a search's fills the discriminator reads. The rest lost on fit and on the prior alone."""
+
+# Fit. These weights were tuned on validation text.
 _FIT = 0.6
+_JOIN = 0.4  # the end marker counts again: it says whether the fill leads into what follows
 _WORD_ALLOWANCE: dict[Kind, float] = {"word": 0.0, "phrase": 1.8, "sentence": 1.7, "paragraph": 2.0}
 """The nats that a word may cost before it counts against a fill. Without this, the shortest fill always wins."""
-_STOCK = 0.9
-_TEMPERATURE = 1.5
 _LUCK = 0.4
-_STEERED_ALLOWANCE = 0.4
-_STEERED_LUCK = 0.6
 _ECHO = 2.0
 _RETELLING = 1.0
-_OWN_WEIGHT = 0.3
+_LIKENESS = 16.0
+_UNLIKE_LENGTH = 0.8
+
+# Steering. The first three grow with relevance; the rest are shares of `Controls.gain`.
+_STEERED_ALLOWANCE = 0.4
+_STEERED_LUCK = 0.6
+_STOCK = 0.9
+_OWN = 0.3
+_LEXICON = 0.08
+
+# Flatter probabilities keep a gain in sight where the discriminator is sure.
+_TEMPERATURE = 1.5
 _OWN_TEMPERATURE = 3.0
-_LEXICON_WEIGHT = 0.08
-_GAIN = 17.0
-_PUSH = 5.0
-_TOLERANCE = 11.0
-_LIKENESS_WEIGHT = 10.0
 _ON_TARGET = 0.5
-_SAMENESS = 1.5
+_INSISTENT = 0.3  # the relevance from which a miss is worth a second search
 
 
 @dataclass(frozen=True)
@@ -48,17 +53,22 @@ class Controls:
     @property
     def push(self) -> float:
         """Nats added to a token for each unit of its prior."""
-        return _PUSH * self.relevance
+        return 5.0 * self.relevance
 
     @property
     def tolerance(self) -> float:
         """How many nats below the model's first choice a token may be and still be pushed."""
-        return _TOLERANCE - 7.0 * self.fluency
+        return 11.0 - 7.0 * self.fluency
 
     @property
     def gain(self) -> float:
         """The weight of the discriminator against fit, in the ranking."""
-        return _GAIN * self.relevance * 4.0 ** (1 - 2 * self.fluency)
+        return 17.0 * self.relevance * 4.0 ** (1 - 2 * self.fluency)
+
+    @property
+    def variety(self) -> float:
+        """What a candidate pays for repeating a better one's fill. It keeps pace with the spread of the scores."""
+        return 2.0 + 0.35 * self.gain
 
 
 @dataclass(frozen=True)
@@ -92,7 +102,7 @@ class Ranker:
     @property
     def off_target(self) -> bool:
         """Whether no fill so far has the attribute, although the writer is pushing for it."""
-        return bool(self._blank.target) and self._best_relevance < _ON_TARGET
+        return bool(self._blank.target) and self._controls.relevance >= _INSISTENT and self._best_relevance < _ON_TARGET
 
     def add(self, search: Search) -> None:
         fresh: list[tuple[Path, Marked]] = []
@@ -118,7 +128,9 @@ class Ranker:
         steering = self._controls.relevance if blank.target else 0.0
         allowance = _WORD_ALLOWANCE[blank.kind] + _STEERED_ALLOWANCE * steering
         score = _FIT * (sample.log_probability + allowance * len(fill.split()))
-        score += (_LUCK + _STEERED_LUCK * steering) * luck
+        score += _JOIN * sample.last_log_probability + (_LUCK + _STEERED_LUCK * steering) * luck
+        if blank.like:
+            score -= _UNLIKE_LENGTH * abs(len(fill.split()) - len(blank.like.split()))
         said = {word for word in content_words(fill) if word in fill} - set(content_words(" ".join(blank.keywords)))
         score -= _ECHO * len(said.intersection(content_words(" ".join([before, after, *parent.fills]))))
         if blank.kind in ("sentence", "paragraph"):
@@ -128,7 +140,7 @@ class Ranker:
             score -= _STOCK * steering * prior.staleness(fill)
             scores = prior.scores(before, fill)
             lean = min(sum(each for each in scores if each > 0), CAP) + sum(each for each in scores if each < 0)
-            score += self._controls.gain * blank.target.strength * _LEXICON_WEIGHT * lean
+            score += self._controls.gain * blank.target.strength * _LEXICON * lean
         return Path(
             parent.root,
             sample.move,
@@ -146,10 +158,10 @@ class Ranker:
             relevance = np.exp(blank.target.log_probability(whole, _TEMPERATURE))
             own_relevance = np.exp(blank.target.log_probability(own, _OWN_TEMPERATURE))
             self._best_relevance = max(self._best_relevance, relevance.max())
-            bonus += self._controls.gain * blank.target.strength * (relevance + _OWN_WEIGHT * own_relevance)
+            bonus += self._controls.gain * blank.target.strength * (relevance + _OWN * own_relevance)
         if blank.like:
             (old,) = reader.fills([(marked[0][0], blank.like[:400], marked[0][2])])[1]
-            bonus += _LIKENESS_WEIGHT * (own * old).sum(axis=1) / np.linalg.norm(own, axis=1) / np.linalg.norm(old)
+            bonus += _LIKENESS * (own * old).sum(axis=1) / np.linalg.norm(own, axis=1) / np.linalg.norm(old)
         return bonus
 
 
@@ -162,13 +174,13 @@ def _retold(fill: str, context: str) -> int:
     return len(copied) + 3 * (set(content_words(fill)) <= set(content_words(context)))
 
 
-def choose(ranked: Sequence[Path], count: int) -> list[Path]:
+def choose(ranked: Sequence[Path], count: int, variety: float) -> list[Path]:
     """The best path, then the best of those that add something: each word or fill shared with a chosen one costs."""
     chosen: list[Path] = []
     used: Counter[tuple[int, str]] = Counter()
     left = {path: _marks(path) for path in ranked}
     while left and len(chosen) < count:
-        best = max(left, key=lambda path: path.score - _SAMENESS * sum(used[m] * w for m, w in left[path].items()))
+        best = max(left, key=lambda path: path.score - variety * sum(used[m] * w for m, w in left[path].items()))
         chosen.append(best)
         used.update(left.pop(best).keys())
     return chosen
@@ -176,7 +188,7 @@ def choose(ranked: Sequence[Path], count: int) -> list[Path]:
 
 def _marks(path: Path) -> dict[tuple[int, str], float]:
     """Each fill's content words, which weigh 1 together."""
-    marks = {}
+    marks: dict[tuple[int, str], float] = {}
     for position, fill in enumerate(path.fills):
         said = dict.fromkeys(content_words(fill) or [fill])
         marks |= {(position, word): 1 / len(said) for word in said}

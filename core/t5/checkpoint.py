@@ -104,7 +104,7 @@ def _complete(folder: Path) -> bool:
 def download(name: str, patterns: list[str]) -> Path:
     """The folder of a hub model's files. Once they are all cached, no request is made."""
     from huggingface_hub import snapshot_download
-    from huggingface_hub.errors import LocalEntryNotFoundError
+    from huggingface_hub.errors import HFValidationError, LocalEntryNotFoundError
 
     try:
         try:
@@ -115,6 +115,8 @@ def download(name: str, patterns: list[str]) -> Path:
             pass
         with waiting_for(f"Downloading the model {name}. This happens once, and can take a few minutes."):
             return Path(snapshot_download(name, allow_patterns=patterns))
+    except HFValidationError:
+        raise InkfillError(f"{name} is not a folder, nor a model's name such as google-t5/t5-large.") from None
     except Exception as error:  # the hub's client raises its own errors, its HTTP library's and the system's
         reason = str(error).strip().partition("\n")[0]
         raise InkfillError(f"{name} is not a folder, and could not be downloaded from Hugging Face: {reason}") from None

@@ -1,6 +1,6 @@
 """The engine's logic, on a tiny model with random weights: the rules must hold whatever the model says."""
 
-from threading import Event
+from threading import Event, Timer
 
 import pytest
 from hypothesis import given, settings
@@ -57,6 +57,13 @@ def test_stop(tiny_engine, tiny):
         next(stream)
 
 
+def test_a_request_that_waits_its_turn_can_be_stopped(tiny_engine, tiny):
+    stop = Event()
+    Timer(0.05, stop.set).start()
+    with tiny_engine._turn(None), pytest.raises(Stopped):
+        next(tiny_engine.stream(FillRequest(draft="The cat was ___.", model=tiny), stop))
+
+
 def test_locked_fills_stay(fill):
     result = fill("The ___ sat on the ___.", locked={0: "Ünïcorn 🙂"})
     assert [candidate.fills[0] for candidate in result.unmodified] == ["Ünïcorn 🙂"] * 3
@@ -93,6 +100,6 @@ def test_a_note_says_when_keywords_are_missing(fill):
     ],
 )
 def test_bad_input_is_refused_before_any_model_loads(tiny_engine, monkeypatch, asked, message):
-    monkeypatch.setattr(tiny_engine, "load", None)
+    monkeypatch.setattr(tiny_engine, "_load", None)
     with pytest.raises(InkfillError, match=message):
         tiny_engine.fill(validate(FillRequest, {"draft": "It was ___."} | asked))

@@ -20,6 +20,7 @@ def allows():
     return check
 
 
+WALK = "He stood for a while under the lamp by the door. He counted the coins in his pocket twice."
 STORY = "Tom locked the shop. ___ Then he cycled home."
 
 
@@ -43,6 +44,7 @@ STORY = "Tom locked the shop. ___ Then he cycled home."
         (STORY, "sentence", "Mr. Lee waved at him.", "It was late. He ran."),
         (STORY, "sentence", "It was late.", "It was late"),
         (STORY, "sentence", "It was late.", "So."),
+        (STORY, "paragraph", f"{WALK} Nobody else was out.", f"{WALK} He saw nobody else."),
         (STORY, "sentence", "It was late.", "Tom locked the shop."),
         (STORY, "sentence", "It was late.", "He locked the shop."),
         (STORY, "sentence", '"Good night," he said.', '"Good night, he said.'),
