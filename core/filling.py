@@ -58,11 +58,13 @@ class Filling:
     def _fill(self, group: list[OpenBlank]) -> None:
         request = self._request
         jobs = [
-            Job(self._infiller, *plan, request.candidates, tuple(request.avoid), self._seed)
+            Job(self._infiller.version, *plan, request.candidates, tuple(request.avoid), self._seed)
             for plan in (column.plan(group, self._waiting, self._continued) for column in self._columns)
         ]
         try:
-            outcomes = self._outcomes.fetch(jobs, lambda missing: fill_windows(missing, self._reader, self._stop))
+            outcomes = self._outcomes.fetch(
+                jobs, lambda missing: fill_windows(missing, self._infiller, self._reader, self._stop)
+            )
         except NoFill as failure:
             index = failure.blank.index
             if not failure.blank.keywords:

@@ -6,6 +6,7 @@ of the word counts too, since leaving out one of two bad words changes little.
 
 import math
 import re
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
@@ -30,6 +31,7 @@ _PRIOR_WEIGHT = 1.5
 _LEAST_PULL = 1.5
 _CLEAR_PULL = 1.2  # by the prior alone: what sets a sentence that opposes the target apart from a plain one
 _TELLING = 0.6  # only the strongest word of a sentence is replaced without the prior's agreement
+_FRAME = FUNCTION_WORDS - NEGATIONS
 _BEFORE_A_VERB = re.compile(r"['’]s\b| (?:is|was|are|were|has|had|and I)\b")
 
 
@@ -82,22 +84,25 @@ def _choose_spans(text: str, target: Target, read: Read) -> tuple[list[Span], li
     names = {match[0] for match in re.finditer(r"(?<=[a-z,;] )[A-Z]\w+", text)}
     scores, unkind = target.word_scores(), any(aim.unkind for aim in target.aims)
     spans: list[Span] = []
-    weak: list[tuple[float, list[Span]]] = []
-    notes, previous = [], ""
+    doubtful: tuple[float, list[Span]] = (-math.inf, [])
+    notes, last_two = [], deque([""], maxlen=2)
     for (start, _), sentence, relevance in read_sentences(text, target, read):
+        last_two.append(sentence)
         words = [w for w in WORD.finditer(sentence) if HIDDEN not in prose[start + w.start() : start + w.end()]]
-        pull, found = _pulling(sentence, words, names, scores, target, read) if relevance < _MET else (0.0, [])
+        priors = _priors(words, names, scores)
+        if relevance >= _MET or not priors or max(priors.values()) < (_CLEAR_PULL if spans else doubtful[0]):
+            continue
+        pull, found = _pulling(sentence, words, priors, target, read)
         placed = [(start + left, start + right) for left, right in found]
-        if unkind and found and describes_group(splice(sentence, found, [BLANK] * len(found)), previous):
+        if unkind and found and describes_group(splice(sentence, found, [BLANK] * len(found)), last_two[0]):
             notes = ["Sentences about a group of people, or someone named by one, were not made more negative."]
         elif pull < _CLEAR_PULL:
-            weak.append((pull, placed))
+            doubtful = max(doubtful, (pull, placed))
         elif len(spans) + len(found) > limits.BLANKS:
             return spans, [*notes, f"Only the first {len(spans)} spans were rewritten. Accept them, and rewrite again."]
         else:
             spans += placed
-        previous = sentence
-    return spans or max(weak, default=(0.0, []))[1], notes
+    return spans or doubtful[1], notes
 
 
 def _options(old: str, given: BlankOptions | None) -> BlankOptions:
@@ -106,19 +111,26 @@ def _options(old: str, given: BlankOptions | None) -> BlankOptions:
     return given.model_copy(update={"dismissed": [*given.dismissed, old], "max_words": most})
 
 
-def _pulling(
-    sentence: str, words: list[re.Match[str]], names: set[str], scores: dict[str, float], target: Target, read: Read
-) -> tuple[float, list[Span]]:
-    """The spans of a sentence to replace, after the prior's strongest objection to any of their words."""
-    lowered = [word[0].lower().replace("’", "'") for word in words]
+def _priors(words: list[re.Match[str]], names: set[str], scores: dict[str, float]) -> dict[int, float]:
+    """For each word that may be replaced, by its place: how much the prior objects to it."""
     priors = {}
     for place, word in enumerate(words):
-        pull = _prior_pull(lowered[place], sentence[: word.start()], scores)
-        if lowered[place] not in FUNCTION_WORDS - NEGATIONS and not _stays(word, place, names, pull):
+        pull = _prior_pull(_lower(word), word.string[max(0, word.start() - 60) : word.start()], scores)
+        if _lower(word) not in _FRAME and not _stays(word, place, names, pull):
             priors[place] = pull
+    return priors
+
+
+def _lower(word: re.Match[str]) -> str:
+    return word[0].lower().replace("’", "'")
+
+
+def _pulling(
+    sentence: str, words: list[re.Match[str]], priors: dict[int, float], target: Target, read: Read
+) -> tuple[float, list[Span]]:
+    """The spans of a sentence to replace, after the prior's strongest objection to any of their words."""
+    lowered = list(map(_lower, words))
     suspects = sorted(priors, key=lambda place: -priors[place])[:_SUSPECTS]
-    if not suspects:
-        return 0.0, []
     without = [sentence[: words[place].start()] + sentence[words[place].end() :] for place in suspects]
     whole, *moved = _log_odds(target.log_probability(np.stack(list(read([sentence, *without])))))
     pulls = {place: odds - whole + _PRIOR_WEIGHT * priors[place] for place, odds in zip(suspects, moved, strict=True)}
@@ -134,7 +146,7 @@ def _pulling(
         if spans and sentence[spans[-1][1] : start] == " ":
             start = spans.pop()[0]
         spans.append((start, end))
-    return (max(priors.get(place, 0.0) for place in chosen), spans) if len(chosen) < len(words) else (0.0, [])
+    return (max(priors.get(place, 0.0) for place in chosen), spans) if len(chosen) < len(words) else (-math.inf, [])
 
 
 def _prior_pull(word: str, before: str, scores: dict[str, float]) -> float:
@@ -159,7 +171,7 @@ def _stays(word: re.Match[str], place: int, names: set[str], pull: float) -> boo
     typed = word[0]
     if is_number(typed):
         return True
-    if typed.islower() or typed.lower().replace("’", "'") in NEGATIONS:
+    if typed.islower() or _lower(word) in NEGATIONS:
         return False
     opens = place == 0 and typed not in names and not _BEFORE_A_VERB.match(word.string, word.end())
     return pull < _TELLING or not (opens or (typed.isupper() and len(typed) > 3))

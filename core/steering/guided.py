@@ -41,7 +41,8 @@ class NoFill(Exception):
 class Job:
     """One column's work on one window. It holds all that decides the outcome, so it is also the cache's key."""
 
-    infiller: Infiller
+    model: str
+    """The infiller's version."""
     windows: tuple[Window, ...]
     """One, or one for each candidate where the window goes on with a sentence that they began differently."""
     controls: Controls
@@ -57,11 +58,11 @@ class Outcome:
     alternatives: list[list[str]] = field(default_factory=list)
 
 
-def fill_windows(jobs: Sequence[Job], reader: Reader | None, stop: Event | None) -> list[Outcome]:
+def fill_windows(jobs: Sequence[Job], infiller: Infiller, reader: Reader | None, stop: Event | None) -> list[Outcome]:
     """Fills the same blanks for each job, in shared batches. `reader` is needed if any blank is steered."""
-    windows = dict.fromkeys(window for job in jobs for window in job.windows)
-    by_template = {template: jobs[0].infiller.begin(template) for template in {each.template: 0 for each in windows}}
-    columns = [_Column(job, [by_template[window.template] for window in job.windows], reader) for job in jobs]
+    templates = dict.fromkeys(window.template for job in jobs for window in job.windows)
+    by_template = {template: infiller.begin(template) for template in templates}
+    columns = [_Column(job, [by_template[window.template] for window in job.windows], infiller, reader) for job in jobs]
     for position in range(jobs[0].windows[0].size):
         searches = [column.search(position) for column in columns]
         sampler.run(searches, stop)
@@ -71,17 +72,17 @@ def fill_windows(jobs: Sequence[Job], reader: Reader | None, stop: Event | None)
 
 
 class _Column:
-    def __init__(self, job: Job, steps: list[Steps], reader: Reader | None) -> None:
-        self._job, self._steps, self._reader = job, steps, reader
+    def __init__(self, job: Job, steps: list[Steps], infiller: Infiller, reader: Reader | None) -> None:
+        self._job, self._steps, self._infiller, self._reader = job, steps, infiller, reader
         self.outcome = Outcome([Path(root, each.first) for root, each in enumerate(steps)])
 
     def _sides(self, position: int) -> list[tuple[str, str]]:
         return [self._job.windows[path.root].around(position, path.fills) for path in self.outcome.paths]
 
     def search(self, position: int, attempt: int = 0, force: float = 1.0, hurry: bool = False) -> Search:
-        job, vocabulary = self._job, self._job.infiller.vocabulary
+        job, vocabulary = self._job, self._infiller.vocabulary
         blank = job.windows[0].blanks[position]
-        near = job.infiller.nearness(content_words(blank.like)) if blank.like else None
+        near = self._infiller.nearness(content_words(blank.like)) if blank.like else None
         starts = [
             Start(
                 self._steps[path.root],
@@ -111,7 +112,7 @@ class _Column:
     ) -> np.ndarray:
         controls, bias = self._job.controls, np.zeros(len(tokens))
         if blank.target:
-            prior = prior_for(blank.target, self._job.infiller.vocabulary)
+            prior = prior_for(blank.target, self._infiller.vocabulary)
             push = prior.push(before, sample.text, sample.word, tokens) * controls.push * blank.target.strength
             # A word that the model finds out of place gets no help.
             room = controls.tolerance * force - (log_probabilities.max() - log_probabilities)
@@ -123,7 +124,7 @@ class _Column:
     def settle(self, position: int, search: Search, stop: Event | None) -> None:
         """Ranks the search's fills, samples again if they will not do, and extends the best paths."""
         job, blank = self._job, self._job.windows[0].blanks[position]
-        ranker = Ranker(blank, self.outcome.paths, self._sides(position), job.controls, job.infiller, self._reader)
+        ranker = Ranker(blank, self.outcome.paths, self._sides(position), job.controls, self._infiller, self._reader)
 
         def again(attempt: int, force: float = 1.0, hurry: bool = False) -> None:
             further = self.search(position, attempt, force, hurry)
