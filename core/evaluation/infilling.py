@@ -8,6 +8,7 @@ from random import Random
 from core.draft import splice
 from core.engine import Engine
 from core.english import content_words
+from core.errors import InkfillError
 from core.evaluation.report import Report, pick, share
 from core.infillers.protocol import Infiller
 from core.schema import FillRequest
@@ -18,6 +19,7 @@ from core.training.masking import cut, pick_passage, word_holes
 
 _PHRASE_LENGTHS = dict.fromkeys(range(1, 6), 1)
 _PHRASE_RATE = 0.3
+_STORY_SENTENCES = 5
 
 
 def bits_per_character(infiller: Infiller, examples: Sequence[Example]) -> float:
@@ -27,20 +29,26 @@ def bits_per_character(infiller: Infiller, examples: Sequence[Example]) -> float
 
 
 def measure_bits(infiller: Infiller, texts: Sequence[str], kind: str, limit: int) -> Report:
-    """`kind` is "phrase" (up to five spans of 1 to 5 words in a passage) or "sentence" (one removed)."""
-    random, examples = Random(0), []
-    for text in pick(texts, limit):
-        passage = pick_passage(text, random)
-        if kind == "sentence":
-            examples.append(cut(passage, [(*random.choice(sentence_spans(passage)), "sentence")]))
-        elif holes := word_holes(passage, _PHRASE_RATE, _PHRASE_LENGTHS, "phrase", random, most=5):
-            examples.append(cut(passage, holes))
+    """`kind` is "phrase" (up to five spans of 1 to 5 words in a passage) or "sentence" (one of a story's five)."""
+    if kind == "sentence":
+        examples = [cut(story, [(*span, "sentence")]) for story, span in _removed(texts, limit)]
+    else:
+        random, examples = Random(0), []
+        for text in pick(texts, limit):
+            passage = pick_passage(text, random)
+            if holes := word_holes(passage, _PHRASE_RATE, _PHRASE_LENGTHS, "phrase", random, most=5):
+                examples.append(cut(passage, holes))
     return Report({"texts": len(examples), "bits per character": bits_per_character(infiller, examples)})
 
 
 def _removed(stories: Sequence[str], limit: int) -> list[tuple[str, Span]]:
+    """Stories with a stop missing are passed over, since the span removed could be several sentences."""
     random = Random(0)
-    return [(story, random.choice(sentence_spans(story))) for story in pick(stories, limit)]
+    chosen = [(story, random.choice(sentence_spans(story))) for story in pick(stories, len(stories))]
+    whole = [pair for pair in chosen if len(sentence_spans(pair[0])) == _STORY_SENTENCES]
+    if not whole:
+        raise InkfillError(f"This measure needs stories of {_STORY_SENTENCES} sentences.")
+    return whole[:limit]
 
 
 def measure_sentences(engine: Engine, stories: Sequence[str], limit: int) -> Report:

@@ -30,9 +30,9 @@ _LIKENESS = 16.0
 _UNLIKE_LENGTH = 0.8
 
 # Steering. The first three grow with relevance; the rest are shares of `Controls.gain`.
-_STEERED_ALLOWANCE = 0.4
+_STEERED_ALLOWANCE = 0.65
 _STEERED_LUCK = 0.6
-_STOCK = 0.9
+_STOCK = 1.05
 _OWN = 0.3
 _LEXICON = 0.08
 
