@@ -29,7 +29,7 @@ _RETELLING = 1.0
 _LIKENESS = 16.0
 _UNLIKE_LENGTH = 0.8
 
-# Steering. The first three grow with relevance; the rest are shares of `Controls.gain`.
+# Steering. The first three grow with `Controls.freshness`; the rest are shares of `Controls.gain`.
 _STEERED_ALLOWANCE = 0.65
 _STEERED_LUCK = 0.6
 _STOCK = 1.05
@@ -39,7 +39,7 @@ _LEXICON = 0.08
 # Flatter probabilities keep a gain in sight where the discriminator is sure.
 _TEMPERATURE = 1.5
 _OWN_TEMPERATURE = 3.0
-_ON_TARGET = 0.5
+_AMPLE = 0.6  # the relevance at which most fills are on target
 _INSISTENT = 0.3  # the relevance from which a miss is worth a second search
 
 
@@ -62,13 +62,23 @@ class Controls:
 
     @property
     def gain(self) -> float:
-        """The weight of the discriminator against fit, in the ranking."""
-        return 17.0 * self.relevance * 4.0 ** (1 - 2 * self.fluency)
+        """The weight of the discriminator against fit, in the ranking. Near the top it climbs steeply."""
+        return 17.0 * self.relevance * max(1.0, self.relevance / _AMPLE) ** 3 * 4.0 ** (1 - 2 * self.fluency)
+
+    @property
+    def demand(self) -> float:
+        """The probability of the target below which a blank is searched again."""
+        return 0.5 + max(0.0, self.relevance - _AMPLE) if self.relevance >= _INSISTENT else 0.0
+
+    @property
+    def freshness(self) -> float:
+        """How far a fresh word is preferred to a stock one. That costs relevance, so it levels off."""
+        return min(self.relevance, _AMPLE)
 
     @property
     def variety(self) -> float:
         """What a candidate pays for repeating a better one's fill. It keeps pace with the spread of the scores."""
-        return 2.0 + 0.35 * self.gain
+        return 2.0 + 0.35 * min(self.gain, Controls(_AMPLE, 0.5).gain)
 
 
 @dataclass(frozen=True)
@@ -102,7 +112,7 @@ class Ranker:
     @property
     def off_target(self) -> bool:
         """Whether no fill so far has the attribute, although the writer is pushing for it."""
-        return bool(self._blank.target) and self._controls.relevance >= _INSISTENT and self._best_relevance < _ON_TARGET
+        return bool(self._blank.target) and self._best_relevance < self._controls.demand
 
     def add(self, search: Search) -> None:
         fresh: list[tuple[Path, Marked]] = []
@@ -125,7 +135,7 @@ class Ranker:
     def _extend(self, sample: Sample, fill: str, luck: float, before: str, after: str) -> Path:
         """The sample as a longer path, scored by all that needs no further pass through the model."""
         blank, parent = self._blank, self._paths[sample.start]
-        steering = self._controls.relevance if blank.target else 0.0
+        steering = self._controls.freshness if blank.target else 0.0
         allowance = _WORD_ALLOWANCE[blank.kind] + _STEERED_ALLOWANCE * steering
         score = _FIT * (sample.log_probability + allowance * len(fill.split()))
         score += _JOIN * sample.last_log_probability + (_LUCK + _STEERED_LUCK * steering) * luck
