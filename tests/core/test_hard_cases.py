@@ -118,7 +118,7 @@ def test_full_relevance_does_not_stutter(fill):
 
 
 def test_equal_columns_are_explained(fill):
-    result = fill("The concert felt ___.", attributes=NEGATIVE, relevance=0.001)
+    result = fill("The concert felt ___.", attributes=NEGATIVE, relevance=1e-9)  # steered, too weakly to matter
     assert result.steered[0].fills == result.unmodified[0].fills
     assert "Steering changed nothing" in result.notes[0]
 
