@@ -221,6 +221,9 @@ def test_without_weights_the_error_says_how_to_train_them(family, folders, tmp_p
     shutil.copytree(folders[family], tmp_path / family)
     assert load(family).version == load(folders[family]).version
     assert not registry.lacks_weights(family)
+    afresh = f"{family}:{registry.FAMILIES[family].base}"
+    with pytest.raises(InkfillError, match=f"^{afresh} needs trained weights.*--model {afresh} "):
+        load(afresh)
 
 
 @pytest.mark.parametrize(
