@@ -14,7 +14,7 @@ from safetensors.torch import load_file, save
 from torch import nn
 
 from core.errors import InkfillError
-from core.infillers.registry import FAMILIES, Source, lacks_weights
+from core.infillers.registry import FAMILIES, Source
 from core.t5.adapter import FILE_NAME, FORMAT, Adapter
 
 Built = TypeVar("Built", bound=nn.Module)
@@ -48,8 +48,7 @@ def read(adapter: Adapter, build: Callable[[Settings], Built]) -> tuple[Built, S
 def required(source: Source) -> Adapter:
     if source.adapter:
         return source.adapter
-    plain = source.base == FAMILIES[source.family].base and lacks_weights(source.family)
-    start = source.family if plain else f"{source.family}:{source.base}"
+    start = f"{source.family}:{source.base}"
     raise InkfillError(
         f"{start} needs trained weights to fill blanks, and there are none. Run `inkfill train --model {start} "
         f"--data FILE --tokens {FAMILIES[source.family].own_tokens} --out my-model`, then choose the model my-model."

@@ -215,13 +215,13 @@ def test_a_run_learns_resumes_and_loads(family, tokens, folders, small_shapes, s
 @families
 def test_without_weights_the_error_says_how_to_train_them(family, folders, tmp_path, monkeypatch):
     monkeypatch.setattr(registry, "shipped", lambda name: tmp_path / name)
-    with pytest.raises(InkfillError, match=f"`inkfill train --model {family} --data FILE --tokens [0-9]+ --out"):
+    afresh = f"{family}:{registry.FAMILIES[family].base}"
+    with pytest.raises(InkfillError, match=f"`inkfill train --model {afresh} --data FILE --tokens [0-9]+ --out"):
         load(family)
     assert registry.lacks_weights(family)
     shutil.copytree(folders[family], tmp_path / family)
     assert load(family).version == load(folders[family]).version
     assert not registry.lacks_weights(family)
-    afresh = f"{family}:{registry.FAMILIES[family].base}"
     with pytest.raises(InkfillError, match=f"^{afresh} needs trained weights.*--model {afresh} "):
         load(afresh)
 
