@@ -12,8 +12,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from core.errors import InkfillError
-from core.settings import Settings
+from core.base.errors import InkfillError
+from core.base.settings import Settings
 
 PLACES = 24  # visitors' jobs that may be running or waiting for the model
 PLACES_OF_AN_ADDRESS = 16

@@ -13,7 +13,7 @@ from app.backend import Backend
 from app.faults import UNFORESEEN, log_fault
 from app.jobs import run_job
 from app.visit import Visit
-from core.errors import InkfillError, Stopped
+from core.base.errors import InkfillError, Stopped
 
 ACCEPTS_AT_ONCE = 4
 
@@ -32,11 +32,12 @@ def add_api(backend: Callable[[], Backend]) -> None:
         def work(stop: Event) -> Iterator[object]:
             asked = backend().fill_request(request)
             backend().need_model()
-            yield deque(backend().engine.stream(asked, stop), maxlen=1)[0].result.model_dump(mode="json")
+            yield deque(backend().engine.stream(asked, stop, visit.meter), maxlen=1)[0].result.model_dump(mode="json")
 
         result: dict[str, Any] = {}
         with _reported():
-            async with aclosing(run_job(begin(http), work)) as messages:
+            visit = begin(http)
+            async with aclosing(run_job(visit, work)) as messages:
                 async for message in messages:
                     if "error" in message:
                         raise InkfillError(message["error"])

@@ -10,12 +10,12 @@ from app.faults import log_fault
 from app.keeper import Keeper
 from app.owner import Owner
 from core.attributes.library import Library
-from core.engine import Engine
-from core.errors import InkfillError
-from core.schema import DEFAULT_MODEL, FillRequest, validate
-from core.settings import Settings
+from core.base.errors import InkfillError
+from core.base.schema import DEFAULT_MODEL, FillRequest, validate
+from core.base.settings import Settings
+from core.engine.engine import Engine
+from core.engine.zero_gpu import ZeroGpuEngine
 from core.store import Store
-from core.zero_gpu import ZeroGpuEngine
 
 RETRY_SECONDS = 60
 

@@ -12,7 +12,7 @@ from typing import Any
 from app.admission import Busy
 from app.faults import UNFORESEEN, log_fault
 from app.visit import Visit
-from core.errors import InkfillError
+from core.base.errors import InkfillError
 
 HEARTBEAT_SECONDS = 0.5
 _M_ARENA_MAX = -8  # from glibc's malloc.h
@@ -57,7 +57,7 @@ async def run_job(visit: Visit, work: Work) -> AsyncGenerator[dict[str, Any]]:
 
 def _run(visit: Visit, work: Work, stop: threading.Event, send: Callable[..., None]) -> None:
     try:
-        with visit.admitted():
+        with visit.place_in_queue():
             for item in work(stop):
                 send(item=item)
         send(end=True)

@@ -8,8 +8,8 @@ from pathlib import Path
 import psutil
 
 from app.faults import log_fault
-from core.errors import InkfillError
-from core.settings import Settings
+from core.base.errors import InkfillError
+from core.base.settings import Settings
 from core.store import Store
 
 _TEMPORARY = ("tmpfs", "ramfs", "overlay")  # memory, and a container's own disk

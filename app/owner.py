@@ -5,7 +5,7 @@ import time
 
 from pydantic import SecretStr
 
-from core.errors import InkfillError
+from core.base.errors import InkfillError
 
 PASS_SECONDS = 12 * 3600
 

@@ -23,8 +23,8 @@ from app.cli.common import read_settings
 from app.gate import Gate, is_loopback
 from app.jobs import share_one_heap
 from app.routes import page_routes
-from core import limits
-from core.errors import InkfillError
+from core.base import limits
+from core.base.errors import InkfillError
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 7860

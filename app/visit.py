@@ -1,20 +1,19 @@
 """One request's view of the server: what its sender may see and do. It is a handler's only way to the store."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from ipaddress import IPv6Address, IPv6Network, ip_address
 
 from app.admission import Sender
 from app.backend import Backend
-from core import limits
-from core.edits import AcceptRequest
-from core.errors import InkfillError
-from core.schema import validate
+from core.base import limits
+from core.base.errors import InkfillError
+from core.base.schema import validate
+from core.files.edits import AcceptRequest
 from core.store import Store
 from core.store.studies import Studies
-from core.turns import meter
 
 OWNER_HEADER = "x-inkfill-owner"
 VISITOR_HEADER = "x-inkfill-visitor"
@@ -79,16 +78,13 @@ class Visit:
         if not self.is_owner:
             self.backend.admission.calls.take(self.sender, 1)
 
-    @contextmanager
-    def admitted(self) -> Iterator[None]:
-        """A place for a job in the queue. A visitor's use of the model inside is taken from their budget."""
-        admission = self.backend.admission
-        with admission.place(None if self.is_owner else self.sender):
-            previous = meter.set(nullcontext if self.is_owner else partial(admission.metered, self.sender))
-            try:
-                yield
-            finally:
-                meter.reset(previous)
+    def place_in_queue(self) -> AbstractContextManager[None]:
+        """Holds a place for one job among those that wait for the model."""
+        return self.backend.admission.place(None if self.is_owner else self.sender)
+
+    def meter(self) -> AbstractContextManager[None]:
+        """Pass this to the engine, so that a visitor's use of the model is taken from their budget."""
+        return nullcontext() if self.is_owner else self.backend.admission.metered(self.sender)
 
 
 def _network(host: str) -> str:

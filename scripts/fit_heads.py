@@ -18,15 +18,15 @@ from core.attributes.discriminator import Discriminator
 from core.attributes.fit import Labelled
 from core.attributes.heads import fit_head
 from core.attributes.reader import Reader
-from core.attributes.shipped import examples_of
 from core.attributes.target import canonical
-from core.gpt2.reader import Gpt2Reader
-from core.infillers.pretrained import Pretrained, choose_device
+from core.base.settings import Settings
+from core.engine.models import Models
+from core.files.texts import Row, read_rows
+from core.infillers.baselines.gpt2.reader import Gpt2Reader
 from core.infillers.registry import GPT2
-from core.models import Models
-from core.sentences import sentences, words
-from core.settings import Settings
-from core.texts import Row, read_rows
+from core.networks.pretrained import Pretrained, torch_device
+from core.text.sentences import sentences, words
+from core.workshop.shipped import examples_of
 
 FILMS, PLACES = 6000, 1000
 EACH_FIELD, EACH_TOPIC = 250, 70
@@ -84,7 +84,7 @@ def tasks(data: Path, scale: float) -> Iterator[tuple[Discriminator, Labelled, d
 
 
 def main(data: str, out: str, scale: str = "1") -> None:
-    reader = Gpt2Reader(Pretrained(GPT2), choose_device(Settings()))
+    reader = Gpt2Reader(Pretrained(GPT2), torch_device(Settings()))
     Path(out).mkdir(parents=True, exist_ok=True)
     for made, examples, held_out in tasks(Path(data), float(scale)):
         head = fit_head(reader.texts(examples.texts), examples.allowed)

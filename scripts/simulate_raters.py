@@ -23,7 +23,7 @@ from typing import Any
 
 import httpx
 
-from core.settings import Settings
+from core.base.settings import Settings
 from core.store import Store
 from core.studies.outputs import prepare
 from core.studies.plan import Plan

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 from sqlalchemy import make_url
 
-from core.settings import Settings
+from core.base.settings import Settings
 from core.store import Store
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

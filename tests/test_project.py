@@ -1,10 +1,9 @@
-import re
 import runpy
 
 import inkfill
-from core import limits
-from core.schema import BlankOptions, FillRequest
-from core.settings import Settings
+from core.base import limits
+from core.base.schema import BlankOptions, FillRequest
+from core.base.settings import Settings
 
 
 def test_requirements_txt_is_current(pytestconfig):
@@ -13,10 +12,8 @@ def test_requirements_txt_is_current(pytestconfig):
     assert written == script["requirements"](), "run: python scripts/requirements.py"
 
 
-def test_core_imports_neither_gradio_nor_app(pytestconfig):
-    pattern = re.compile(r"^\s*(from|import) (gradio|app)\b", re.MULTILINE)
-    files = (pytestconfig.rootpath / "core").rglob("*.py")
-    assert [file.name for file in files if pattern.search(file.read_text(encoding="utf-8"))] == []
+def test_core_has_no_loose_module(pytestconfig):
+    assert [file.name for file in (pytestconfig.rootpath / "core").glob("*.py")] == ["__init__.py"]
 
 
 def test_the_reference_covers_the_public_surface_and_the_size_limits(pytestconfig):

@@ -9,8 +9,8 @@ import typer
 from app.cli import attributes_making, attributes_retraining, common
 from app.cli.attributes_common import Name, open_workshop, say, show_description
 from app.cli.common import AsJson, one_line, print_json
-from core.errors import InkfillError
-from core.texts import read_rows
+from core.base.errors import InkfillError
+from core.files.texts import read_rows
 
 commands = typer.Typer(help="See, create and retrain what fills can be steered towards, and score texts.")
 

@@ -12,8 +12,8 @@ from app.cli import common
 from app.cli.common import one_line, print_json
 
 if TYPE_CHECKING:
-    from core.attributes.description import Description
-    from core.attributes.workshop import Task, Workshop
+    from core.workshop.description import Description
+    from core.workshop.workshop import Task, Workshop
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="An attribute, such as sentiment.")]
 
@@ -22,7 +22,7 @@ _SECONDS_BETWEEN_REPORTS = 3
 
 def open_workshop() -> "Workshop":
     from core.attributes.library import Library
-    from core.attributes.workshop import Workshop
+    from core.workshop.workshop import Workshop
 
     store = common.open_store()
     return Workshop.of(store, Library(store), common.open_engine())
@@ -30,7 +30,7 @@ def open_workshop() -> "Workshop":
 
 def reporting_task() -> "Task":
     """It prints its status every few seconds, so quick work prints none."""
-    from core.attributes.workshop import Task
+    from core.workshop.workshop import Task
 
     class Reporting(Task):
         reported = time.monotonic()

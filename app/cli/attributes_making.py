@@ -9,13 +9,13 @@ import typer
 
 from app.cli.attributes_common import open_workshop, print_table, reporting_task, say, show_description
 from app.cli.common import AsJson, one_line, print_json
-from core import examples
-from core.errors import InkfillError
-from core.texts import read_bytes
+from core.base.errors import InkfillError
+from core.files import examples
+from core.files.texts import read_bytes
 
 if TYPE_CHECKING:
-    from core.attributes.description import Description
-    from core.attributes.topics import Discovery
+    from core.workshop.description import Description
+    from core.workshop.topics import Discovery
 
 commands = typer.Typer()
 

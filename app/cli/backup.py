@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from app.cli.common import open_store, printable, read_settings
-from core.errors import InkfillError
+from core.base.errors import InkfillError
 
 Place = Annotated[
     Path | None, typer.Argument(metavar="[PATH]", help="A file or a folder; by default the folder INKFILL_BACKUPS.")

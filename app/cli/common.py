@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from pydantic import ValidationError
 
-from core.errors import InkfillError
-from core.settings import Settings
+from core.base.errors import InkfillError
+from core.base.settings import Settings
 
 if TYPE_CHECKING:
-    from core.engine import Engine
+    from core.engine.engine import Engine
     from core.store import Store
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -36,7 +36,7 @@ def open_store() -> "Store":
 
 
 def open_engine() -> "Engine":
-    from core.engine import Engine
+    from core.engine.engine import Engine
 
     return Engine(read_settings())
 

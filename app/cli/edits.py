@@ -10,8 +10,8 @@ from typing import Annotated
 import typer
 
 from app.cli.common import AsJson, one_line, open_store
-from core.edits import Edit, ExportFormat
-from core.errors import InkfillError
+from core.base.errors import InkfillError
+from core.files.edits import Edit, ExportFormat
 
 commands = typer.Typer(help="List, export and delete accepted edits.")
 

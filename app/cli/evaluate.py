@@ -9,8 +9,8 @@ from rich.progress import Progress
 
 from app.cli import common
 from app.cli.common import print_table
+from core.base.schema import validate
 from core.evaluation.comparison.plan import Plan
-from core.schema import validate
 
 _DEFAULTS = {name: field.default for name, field in Plan.model_fields.items()}
 _FILLS_A_LINE = 10

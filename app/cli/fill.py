@@ -12,11 +12,18 @@ import typer
 from app.cli import common
 from app.cli.common import AsJson, print_json
 from app.cli.results import print_result
-from core import limits
-from core.draft import check_blanks, find_blanks
-from core.errors import InkfillError
-from core.schema import DEFAULT_CANDIDATES, DEFAULT_FLUENCY, DEFAULT_MODEL, DEFAULT_RELEVANCE, FillRequest, validate
-from core.texts import decode, read_bytes
+from core.base import limits
+from core.base.errors import InkfillError
+from core.base.schema import (
+    DEFAULT_CANDIDATES,
+    DEFAULT_FLUENCY,
+    DEFAULT_MODEL,
+    DEFAULT_RELEVANCE,
+    FillRequest,
+    validate,
+)
+from core.files.texts import decode, read_bytes
+from core.text.draft import check_blanks, find_blanks
 
 File = Annotated[Path | None, typer.Option(help="Read the draft from a UTF-8, .md or .docx file.")]
 Attributes = Annotated[
@@ -103,7 +110,7 @@ def _draft(draft: str | None, file: Path | None) -> str | None:
         return draft
     if file.suffix.lower() not in (".md", ".docx"):
         return decode(read_bytes(file, limits.DOCUMENT_BYTES), str(file))
-    from core.documents import open_document
+    from core.files.documents import open_document
 
     return open_document(read_bytes(file, limits.DOCUMENT_BYTES), file.name)
 

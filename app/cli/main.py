@@ -10,7 +10,7 @@ import typer
 
 from app.cli import attributes, backup, bench, edits, evaluate, fill, measure, serve, study, train
 from app.cli.common import one_line, read_settings
-from core.errors import InkfillError
+from core.base.errors import InkfillError
 
 # Help is plain text, since it quotes blanks such as [word], which rich would take for markup.
 cli = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)

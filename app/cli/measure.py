@@ -7,9 +7,9 @@ import typer
 
 from app.cli import common
 from app.cli.common import printable
-from core.errors import InkfillError
-from core.schema import DEFAULT_MODEL
-from core.texts import read_rows
+from core.base.errors import InkfillError
+from core.base.schema import DEFAULT_MODEL
+from core.files.texts import read_rows
 
 if TYPE_CHECKING:
     from core.attributes.reader import Reader
@@ -93,9 +93,9 @@ def bits(
     """Bits per character of the true fills."""
     import torch
 
+    from core.engine.models import Models
     from core.evaluation.infilling import measure_bits
-    from core.models import Models
-    from core.t5.torch_runtime import TorchRuntime
+    from core.networks.t5.torch_runtime import TorchRuntime
 
     models = Models(common.read_settings(), TorchRuntime("cpu", torch.float32) if fp32 else None)
     _print(measure_bits(models.infiller(model), _texts(data), "sentence" if sentence else "phrase", limit))
@@ -146,8 +146,8 @@ def interpolation(
 
 
 def _of_family(family: str, model: str) -> Any:
+    from core.engine.models import Models
     from core.infillers.registry import identify
-    from core.models import Models
 
     if (found := identify(model).family) != family:
         raise InkfillError(f"This measure is of the family {family}, and {model} is of the family {found}.")
@@ -195,10 +195,10 @@ def learning(data: Corpora) -> None:
 @commands.command()
 def fit(name: str, data: Corpora, out: Annotated[Path, typer.Option(help="The file to write.")]) -> None:
     """Fit a shipped attribute other than sentiment, or `background`, and print its test scores."""
-    from core.attributes import shipped
-    from core.attributes.background import shipped_background
-    from core.attributes.embedder import Embedder
     from core.evaluation.attributes import score_shipped
+    from core.networks.embedder import Embedder
+    from core.workshop import shipped
+    from core.workshop.background import shipped_background
 
     if not out.parent.is_dir():
         raise InkfillError(f"The folder {out.parent} does not exist.")
@@ -224,9 +224,9 @@ def _shipped(name: str) -> str:
 
 def _reader(cached: int = 4096) -> "Reader":
     from core.attributes.reader import Reader
-    from core.t5.checkpoint import T5_BASE, Checkpoint
-    from core.t5.network import Encoder
-    from core.t5.runtime import choose_runtime
+    from core.networks.t5.checkpoint import T5_BASE, Checkpoint
+    from core.networks.t5.network import Encoder
+    from core.networks.t5.runtime import choose_runtime
 
     return Reader(Encoder(Checkpoint(T5_BASE), choose_runtime(common.read_settings())), cached)
 
@@ -238,9 +238,9 @@ def fit_sentiment(
     out: Annotated[Path, typer.Option(help="The file to write.")],
 ) -> None:
     """Fit the shipped sentiment discriminator, and print its test scores. For developers: it may change."""
-    from core.attributes import sentiment
     from core.evaluation.report import Report
-    from core.t5.checkpoint import T5_BASE, Checkpoint
+    from core.networks.t5.checkpoint import T5_BASE, Checkpoint
+    from core.workshop import sentiment
 
     if not out.parent.is_dir():
         raise InkfillError(f"The folder {out.parent} does not exist.")

@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.text import Text
 
 from app.cli.common import print_json, printable
-from core.schema import Candidate, FillResult
+from core.base.schema import Candidate, FillResult
 
 WHOLE_DRAFT_CHARACTERS = 600
 CONTEXT_CHARACTERS = 40

@@ -11,8 +11,8 @@ import typer
 
 from app.cli import common
 from app.cli.common import AsJson, one_line, open_store, print_json
-from core.errors import InkfillError
-from core.schema import DEFAULT_FLUENCY, DEFAULT_RELEVANCE, validate
+from core.base.errors import InkfillError
+from core.base.schema import DEFAULT_FLUENCY, DEFAULT_RELEVANCE, validate
 from core.studies.plan import Design, Plan
 
 commands = typer.Typer(help="Run blind rating studies, and report on them.")
@@ -63,8 +63,8 @@ def create(
     simulated: Simulated = False,
 ) -> None:
     """Create a study, and print the path of the raters' link."""
+    from core.files.texts import read_bytes
     from core.studies.outputs import prepare, read_outputs, warnings
-    from core.texts import read_bytes
 
     chosen = _given(target=target, cap=cap, hold_minutes=hold_minutes, min_seconds=min_seconds, code=code, title=title)
     chosen |= _given(design=design, criteria=criterion, pairs=pair, checks=checks, simulated=simulated)
@@ -164,8 +164,8 @@ def import_ratings(
     simulated: Simulated = False,
 ) -> None:
     """Add ratings made elsewhere, creating the study if need be."""
+    from core.files.texts import read_bytes
     from core.studies.exchange import read_ratings
-    from core.texts import read_bytes
 
     _say(str(open_store().studies.add_ratings(name, read_ratings(read_bytes(file), str(file), simulated), replace)))
 
@@ -230,7 +230,7 @@ def reopen(name: Name) -> None:
 @commands.command()
 def offer(name: Name) -> None:
     """Offer retraining the texts that raters agree have their attribute."""
-    from core.studies import agreed
+    from core.workshop import agreed
 
     _say(str(agreed.offer(open_store(), name)))
 
@@ -250,8 +250,8 @@ def _given(**options: object) -> dict[str, object]:
 
 
 def _read_wording(**files: Path | None) -> dict[str, object]:
-    from core.tables import decode
-    from core.texts import read_bytes
+    from core.files.tables import decode
+    from core.files.texts import read_bytes
 
     return {key: decode(read_bytes(file), str(file)).replace("\r\n", "\n") for key, file in files.items() if file}
 

@@ -7,7 +7,7 @@ import typer
 from rich.console import Console
 from rich.progress import Progress
 
-from core.schema import validate
+from core.base.schema import validate
 from core.training.plan import FULL_LEARNING_RATE, LORA_LEARNING_RATE, Plan
 
 if TYPE_CHECKING:

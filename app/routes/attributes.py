@@ -11,10 +11,10 @@ from app.routes import attributes_making
 from app.routes.attributes_making import long_job, workshop_of
 from app.routes.transport import Handler, job
 from app.visit import Visit
-from core import limits
-from core.attributes import description
-from core.schema import Input, Term, validate
+from core.base import limits
+from core.base.schema import Input, Term, validate
 from core.store.discriminators import SHIPPED
+from core.workshop import description
 
 
 class Named(Input):

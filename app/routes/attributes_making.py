@@ -11,10 +11,10 @@ from starlette.responses import Response
 from app.routes.files import File
 from app.routes.transport import Handler, job
 from app.visit import Visit
-from core import examples
-from core.attributes.workshop import Task, Workshop
-from core.errors import InkfillError
-from core.schema import Input, validate
+from core.base.errors import InkfillError
+from core.base.schema import Input, validate
+from core.files import examples
+from core.workshop.workshop import Task, Workshop
 
 MOST_FILES = 200
 
@@ -115,7 +115,7 @@ def create_from_topics(visit: Visit, data: object) -> object:
     workshop, asked = workshop_of(visit), validate(Topics, data)
 
     def make(task: Task) -> object:
-        from core.attributes.topics import Discovery, Topic
+        from core.workshop.topics import Discovery, Topic
 
         topics = [Topic(name, [], asked.assigned.count(place), []) for place, name in enumerate(asked.names)]
         found = Discovery(topics, [], asked.texts, asked.assigned, asked.key_sentences)

@@ -8,7 +8,7 @@ from pydantic import Base64Bytes
 
 from app.routes.transport import Handler
 from app.visit import Visit
-from core.schema import Input, validate
+from core.base.schema import Input, validate
 from core.store import DraftConflict
 
 

@@ -7,9 +7,9 @@ from starlette.responses import Response
 from app.routes.drafts import Identified
 from app.routes.transport import Handler
 from app.visit import Visit
-from core.edits import Edit, ExportFormat
-from core.errors import InkfillError
-from core.schema import Input, validate
+from core.base.errors import InkfillError
+from core.base.schema import Input, validate
+from core.files.edits import Edit, ExportFormat
 from core.store import Store
 
 PAGE = 30

@@ -9,8 +9,8 @@ from starlette.responses import Response
 
 from app.routes.transport import Handler
 from app.visit import Visit
-from core.documents import open_document, save_document
-from core.schema import Input, validate
+from core.base.schema import Input, validate
+from core.files.documents import open_document, save_document
 
 
 class File(Input):

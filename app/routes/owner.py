@@ -5,7 +5,7 @@ from pydantic import Field
 from app.routes.edits import exported
 from app.routes.transport import Handler
 from app.visit import Visit
-from core.schema import Input, validate
+from core.base.schema import Input, validate
 
 
 class SignIn(Input):

@@ -6,8 +6,8 @@ from pydantic import Field, StrictInt, StringConstraints
 
 from app.routes.transport import Handler
 from app.visit import Visit
-from core.errors import InkfillError
-from core.schema import Input, validate
+from core.base.errors import InkfillError
+from core.base.schema import Input, validate
 from core.store.study_rating import Prolific
 from core.studies import limits
 from core.studies.plan import Line

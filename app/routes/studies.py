@@ -13,14 +13,15 @@ from app.routes import transport
 from app.routes.files import File
 from app.routes.transport import Handler
 from app.visit import Visit
-from core import limits
-from core.schema import DEFAULT_FLUENCY, DEFAULT_MODEL, DEFAULT_RELEVANCE, Input, validate
-from core.studies import agreed, display, exchange, wording
+from core.base import limits
+from core.base.schema import DEFAULT_FLUENCY, DEFAULT_MODEL, DEFAULT_RELEVANCE, Input, validate
+from core.studies import display, exchange, wording
 from core.studies.drafts import Batch, Recipe
 from core.studies.outputs import prepare, read_outputs
 from core.studies.plan import Line, Plan
 from core.studies.report import make_report
-from core.systems import UNMODIFIED
+from core.studies.systems import UNMODIFIED
+from core.workshop import agreed
 
 
 class Named(Input):

@@ -18,7 +18,7 @@ from app.backend import Backend
 from app.faults import UNFORESEEN, log_fault
 from app.jobs import Work, run_job
 from app.visit import Forbidden, Visit
-from core.errors import InkfillError
+from core.base.errors import InkfillError
 
 Handler = Callable[[Visit, object], object]
 

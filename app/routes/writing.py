@@ -8,11 +8,11 @@ from pydantic import Field
 
 from app.routes.transport import Handler, job
 from app.visit import Visit
-from core import limits
-from core.draft import find_blanks
-from core.errors import InkfillError
+from core.base import limits
+from core.base.errors import InkfillError
+from core.base.schema import DEFAULT_FLUENCY, DEFAULT_MODEL, DEFAULT_RELEVANCE, Draft, Input, Progress, Term, validate
 from core.infillers.registry import FAMILIES, lacks_weights
-from core.schema import DEFAULT_FLUENCY, DEFAULT_MODEL, DEFAULT_RELEVANCE, Draft, Input, Progress, Term, validate
+from core.text.draft import find_blanks
 
 DEFAULT_ATTRIBUTE = "sentiment:positive"
 MARKED_BLANKS = 4 * limits.BLANKS
@@ -72,19 +72,19 @@ def blanks(_: Visit, data: object) -> object:
 
 def fill(visit: Visit, data: object) -> object:
     request = visit.backend.fill_request(data)
-    return job(visit, lambda stop: map(_slim, visit.backend.engine.stream(request, stop)))
+    return job(visit, lambda stop: map(_slim, visit.backend.engine.stream(request, stop, visit.meter)))
 
 
 def rewrite(visit: Visit, data: object) -> object:
     request = visit.backend.fill_request(data)
-    return job(visit, lambda stop: map(_slim, visit.backend.engine.stream_rewrite(request, stop)))
+    return job(visit, lambda stop: map(_slim, visit.backend.engine.stream_rewrite(request, stop, visit.meter)))
 
 
 def shade(visit: Visit, data: object) -> object:
     request, engine = validate(ShadeRequest, data), visit.backend.engine
     return job(
         visit,
-        lambda stop: (part.model_dump() for part in engine.shade(request.draft, request.attributes, stop)),
+        lambda stop: (part.model_dump() for part in engine.shade(request.draft, request.attributes, stop, visit.meter)),
     )
 
 

@@ -4,7 +4,7 @@ import { element } from "./dom.js";
 import { emit, on } from "./draft.js";
 import { call, site } from "./server.js";
 
-// As in core/limits.py.
+// As in core/base/limits.py.
 const MOST_AIMS = 6;
 const MOST_WEIGHT = 5;
 

@@ -1,1 +1,1 @@
-"""Attributes: their discriminators, how those are fitted, and the library of their versions."""
+"""Scoring a text for an attribute: discriminators, the library of them, and blends."""

@@ -8,8 +8,8 @@ from random import Random
 
 from core.attributes.target import canonical
 from core.attributes.words import has_tex
-from core.sentences import sentences
-from core.texts import Row, read_rows
+from core.files.texts import Row, read_rows
+from core.text.sentences import sentences
 
 
 @dataclass(frozen=True)

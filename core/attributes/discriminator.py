@@ -15,7 +15,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 from scipy.special import log_softmax, logsumexp
 
-from core.errors import InkfillError
+from core.base.errors import InkfillError
 
 FORMAT = 2
 MOST_LABELS = 50

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import minimize
 
-from core.texts import Row
+from core.files.texts import Row
 
 FOLDS = 5
 _PENALTIES = (0.01, 0.03, 0.1, 0.3)

@@ -17,8 +17,8 @@ from core.attributes import fit
 from core.attributes.corpora import evenly
 from core.attributes.discriminator import Discriminator
 from core.attributes.fit import Labelled
-from core.errors import InkfillError
-from core.texts import Row
+from core.base.errors import InkfillError
+from core.files.texts import Row
 
 OWN_EXAMPLES = 400
 """The most of a user's examples that are read, since a request waits for them."""

@@ -8,7 +8,7 @@ from importlib.resources import files
 
 from core.attributes.discriminator import Discriminator
 from core.attributes.target import Aim, Target, canonical, parse
-from core.errors import InkfillError
+from core.base.errors import InkfillError
 from core.store import DiscriminatorInfo, Store
 from core.store.discriminators import NewVersion
 

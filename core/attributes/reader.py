@@ -1,12 +1,11 @@
 """What discriminators look at: the frozen encoder's hidden states, averaged."""
 
 from collections.abc import Sequence
+from typing import Protocol
 
 import numpy as np
 
-from core.lru import LRU
-from core.t5.network import Encoder
-from core.t5.vocabulary import END
+from core.base.lru import LRU
 
 MAX_TOKENS = 128
 _CACHED = 4096
@@ -17,15 +16,32 @@ Marked = tuple[str, str, str]
 _Key = tuple[tuple[int, ...], int, int]
 
 
+class EncoderTokens(Protocol):
+    end: int
+    """The token that closes a text."""
+
+    def encode(self, text: str) -> list[int]: ...
+
+    def encode_joined(self, text: str) -> list[int]: ...
+
+
+class TextEncoder(Protocol):
+    @property
+    def vocabulary(self) -> EncoderTokens: ...
+
+    def __call__(self, texts: Sequence[Sequence[int]]) -> list[np.ndarray]:
+        """The hidden states [tokens, D] of each text."""
+
+
 class Reader:
-    def __init__(self, encoder: Encoder, cached: int = _CACHED) -> None:
+    def __init__(self, encoder: TextEncoder, cached: int = _CACHED) -> None:
         self._encoder = encoder
         self._means: LRU[_Key, np.ndarray] = LRU(cached)
 
     def texts(self, texts: Sequence[str]) -> np.ndarray:
         """[texts, D]. A text is read as far as its first MAX_TOKENS tokens."""
-        encode = self._encoder.vocabulary.encode
-        keys = [_whole((*encode(text[: 16 * MAX_TOKENS])[: MAX_TOKENS - 1], END)) for text in texts]
+        encode, end = self._encoder.vocabulary.encode, self._encoder.vocabulary.end
+        keys = [_whole((*encode(text[: 16 * MAX_TOKENS])[: MAX_TOKENS - 1], end)) for text in texts]
         return np.stack(self._means.fetch(keys, self._compute))
 
     def fills(self, marked: Sequence[Marked]) -> tuple[np.ndarray, np.ndarray]:
@@ -34,7 +50,7 @@ class Reader:
         keys = []
         for before, fill, after in marked:
             first, own = vocabulary.encode(before), vocabulary.encode(fill)
-            ids = (*first, *own, *vocabulary.encode_joined(after), END)
+            ids = (*first, *own, *vocabulary.encode_joined(after), vocabulary.end)
             keys += [_whole(ids), (ids, len(first), len(first) + max(len(own), 1))]
         means = np.stack(self._means.fetch(keys, self._compute))
         return means[0::2], means[1::2]

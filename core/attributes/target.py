@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import log_expit
 
-from core import limits
 from core.attributes.discriminator import Discriminator
-from core.errors import InkfillError
+from core.base import limits
+from core.base.errors import InkfillError
 
 
 def canonical(name: str) -> str:

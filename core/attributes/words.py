@@ -7,9 +7,9 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 import numpy as np
 
 from core.attributes.fit import Labelled
-from core.english import FUNCTION_WORDS, NEGATIONS, is_negated
-from core.guard import is_profane
-from core.sentences import WORD
+from core.text.english import FUNCTION_WORDS, NEGATIONS, is_negated
+from core.text.guard import is_profane
+from core.text.sentences import WORD
 
 _TEX = re.compile(r"\$[^$\d][^$]{0,200}\$|\w{0,20}\{?\\(?:[A-Za-z]+(?:\{[^{}]{0,80}\})*|\S*)|[{}]")
 _ADDRESS = re.compile(r"(?:https?://|www\.|(?<!\w)@)\S+")

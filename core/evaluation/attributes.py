@@ -13,17 +13,17 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from core.attributes import fit
-from core.attributes.background import shipped_background
 from core.attributes.corpora import CORPORA
-from core.attributes.create import Read
 from core.attributes.discriminator import Discriminator
-from core.attributes.embedder import MINILM, Embedder
-from core.attributes.shipped import examples_of, story_topics
-from core.engine import Engine
+from core.base.schema import FillRequest
+from core.engine.engine import Engine
 from core.evaluation.judges import LABEL_JUDGE
 from core.evaluation.report import Report, share
-from core.schema import FillRequest
-from core.texts import Row
+from core.files.texts import Row
+from core.networks.embedder import MINILM, Embedder
+from core.workshop.background import shipped_background
+from core.workshop.create import Read
+from core.workshop.shipped import examples_of, story_topics
 
 _ROBERTA = "FacebookAI/roberta-base"
 _JUDGE_EXAMPLES = 2_400

@@ -8,22 +8,24 @@ import numpy as np
 import torch
 from scipy.stats import binomtest, sem
 
-from core import sampler
-from core.baselines.rows import split
-from core.draft import splice
-from core.engine import Engine
-from core.errors import InkfillError
+from core.base.errors import InkfillError
+from core.base.schema import FillRequest
+from core.decoding import sampler
+from core.decoding.form import Form
+from core.decoding.rules import FillRules
+from core.decoding.windows import OpenBlank
+from core.engine.engine import Engine
 from core.evaluation.infilling import removed_sentences
 from core.evaluation.judges import surprisals
 from core.evaluation.report import Report, share
-from core.form import Form
-from core.infillers.inset import InsetInfiller, gaps_in
+from core.infillers.baselines.inset import InsetInfiller, gaps_in
+from core.infillers.baselines.rows import split
+from core.infillers.baselines.tcvae import TcvaeInfiller
+from core.infillers.profile import SPAN_MODEL
 from core.infillers.protocol import Steps, Tokens
-from core.infillers.tcvae import TcvaeInfiller
-from core.schema import FillRequest
-from core.sentences import words
+from core.text.draft import splice
+from core.text.sentences import words
 from core.training.masking import cut
-from core.windows import OpenBlank
 
 DRAWS = 5
 CHOICES = 10
@@ -109,9 +111,10 @@ def interpolate(infiller: InsetInfiller, first: str, second: str, count: int) ->
 
 def _likeliest(steps: Steps, vocabulary: Tokens, before: str, after: str) -> str:
     """A sentence by plain beam search, which has no randomness of its own."""
-    start = sampler.Start(steps, steps.first, Form(OpenBlank(0, "sentence"), before, after, (), vocabulary))
+    rules = FillRules(OpenBlank(0, "sentence"), before, after, (), SPAN_MODEL, vocabulary.normalise)
+    start = sampler.Start(steps, steps.first, Form(rules, vocabulary))
     for hurry in (False, True):
-        search = sampler.Search([start], _BEAM, vocabulary.pieces, None, hurry)
+        search = sampler.Search([start], _BEAM, vocabulary.pieces, SPAN_MODEL.temperatures["sentence"], None, hurry)
         sampler.run([search])
         if search.whole:
             return max(search.whole, key=lambda sample: sample.log_probability / sample.length).text.strip()

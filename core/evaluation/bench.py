@@ -14,15 +14,15 @@ from typing import Any
 
 import numpy as np
 
-from core.engine import Engine
+from core.base.lru import empty_caches
+from core.base.schema import DEFAULT_MODEL, FillRequest
+from core.base.settings import Settings
+from core.engine.engine import Engine
 from core.evaluation.scale import peak_megabytes
 from core.infillers.protocol import Infiller, Move
-from core.lru import empty_caches
-from core.schema import DEFAULT_MODEL, FillRequest
-from core.settings import Settings
-from core.t5.checkpoint import T5_BASE, Checkpoint
-from core.t5.onnx_runtime import usable_cores
-from core.template import Role, Template
+from core.networks.device import usable_cores
+from core.networks.t5.checkpoint import T5_BASE, Checkpoint
+from core.text.template import Role, Template
 
 SEQUENCES, TOKENS, TOP = 16, 12, 50
 DRAFTS = (

@@ -5,15 +5,15 @@ import re
 from collections.abc import Sequence
 from random import Random
 
-from core.draft import splice
-from core.engine import Engine
-from core.english import content_words
-from core.errors import InkfillError
+from core.base.errors import InkfillError
+from core.base.schema import FillRequest
+from core.engine.engine import Engine
 from core.evaluation.report import Report, pick, share
 from core.infillers.protocol import Infiller
-from core.schema import FillRequest
-from core.sentences import Span, sentence_spans, sentences, words
-from core.template import Example
+from core.text.draft import splice
+from core.text.english import content_words
+from core.text.sentences import Span, sentence_spans, sentences, words
+from core.text.template import Example
 from core.training.loop import characters
 from core.training.masking import cut, pick_passage, word_holes
 

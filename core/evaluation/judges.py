@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from transformers import AutoModelForCausalLM, AutoModelForSequenceClassification, AutoTokenizer, logging
 
-from core.attributes.embedder import Embedder
-from core.errors import InkfillError
-from core.packed import pack
+from core.base.errors import InkfillError
+from core.networks.embedder import Embedder
+from core.networks.packed import pack
 
 POLARITY_JUDGE = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 FLUENCY_JUDGE = "openai-community/gpt2"

@@ -12,12 +12,12 @@ import numpy as np
 from core.attributes import fit
 from core.attributes.library import Library
 from core.attributes.target import canonical
-from core.attributes.workshop import Encode, Retraining, Workshop
-from core.edits import AcceptRequest
+from core.base.settings import Settings
 from core.evaluation.report import Report, pick
-from core.settings import Settings
+from core.files.edits import AcceptRequest
+from core.files.texts import Row, read_rows
 from core.store import Store
-from core.texts import Row, read_rows
+from core.workshop.workshop import Encode, Retraining, Workshop
 
 EDITS = 200
 _SCORED = 1_000

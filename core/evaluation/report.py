@@ -6,7 +6,7 @@ from random import Random
 from statistics import fmean
 from typing import TypeVar
 
-from core.errors import InkfillError
+from core.base.errors import InkfillError
 
 Item = TypeVar("Item")
 

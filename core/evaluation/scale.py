@@ -7,11 +7,11 @@ from time import perf_counter
 
 import psutil
 
-from core.draft import splice
-from core.engine import Engine
-from core.errors import InkfillError
+from core.base.errors import InkfillError
+from core.base.schema import FillRequest
+from core.engine.engine import Engine
 from core.evaluation.report import Report, pick
-from core.schema import FillRequest
+from core.text.draft import splice
 from core.training.masking import word_holes
 
 _WORDS, _BLANKS = 10_000, 20

@@ -7,13 +7,13 @@ from random import Random
 from statistics import fmean
 from typing import Any
 
-from core.draft import splice
-from core.engine import Engine
-from core.english import NEGATIONS, content_words
+from core.base.schema import Candidate, FillRequest, FillResult
+from core.engine.engine import Engine
 from core.evaluation.judges import perplexity, polarities
 from core.evaluation.report import Report, pick, share
-from core.schema import Candidate, FillRequest, FillResult
-from core.sentences import words
+from core.text.draft import splice
+from core.text.english import NEGATIONS, content_words
+from core.text.sentences import words
 
 POLARITIES = ("negative", "positive")
 _SLIDER_STOPS = (0.0, 0.25, 0.5, 0.75, 1.0)

@@ -1,1 +1,1 @@
-"""Models that fill blanks: one file for each family, behind the protocol in `protocol`."""
+"""The families of models that fill blanks, and the registry that names them."""

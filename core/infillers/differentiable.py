@@ -1,6 +1,6 @@
 """What gradient steering needs of a model, beyond what every infiller offers."""
 
-from collections.abc import Callable, Generator, Hashable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -8,7 +8,7 @@ from torch import Tensor
 
 from core.attributes.discriminator import Discriminator
 from core.attributes.heads import Head
-from core.infillers.protocol import Move, Steps
+from core.infillers.protocol import Move, Steps, Tokens
 
 
 class Histories(NamedTuple):
@@ -20,14 +20,6 @@ class Histories(NamedTuple):
     """The log-probabilities [moves, V] of what follows, given such tensors. It is differentiable in them."""
 
 
-class Vocabulary(Hashable, Protocol):
-    pieces: list[str]
-
-    def encode(self, text: str) -> list[int]: ...
-
-    def encode_joined(self, text: str) -> list[int]: ...
-
-
 class Differentiable(Protocol):
     """An infiller's decoder, and the network on whose mean state its discriminators sit."""
 
@@ -36,7 +28,7 @@ class Differentiable(Protocol):
     embeddings: Tensor
 
     @property
-    def vocabulary(self) -> Vocabulary:
+    def vocabulary(self) -> Tokens:
         """With `embeddings`, that of the discriminators' network."""
 
     def histories(self, steps: Steps, moves: Sequence[Move]) -> Histories:

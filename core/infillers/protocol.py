@@ -1,11 +1,11 @@
-"""What the engine needs of a model that fills blanks."""
+"""What the sampler needs of a model that writes token by token. `decoding/proposer.py` is what the engine needs."""
 
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from core.template import Example, Template
+from core.text.template import Example, Template
 
 
 class Tokens(Hashable, Protocol):
@@ -13,6 +13,8 @@ class Tokens(Hashable, Protocol):
     """The text of each token, with a leading space where it begins a word; empty for a control token."""
 
     def encode(self, text: str) -> list[int]: ...
+
+    def encode_joined(self, text: str) -> list[int]: ...
 
     def normalise(self, text: str) -> str:
         """The text as the model reads it."""

@@ -1,19 +1,20 @@
 """The families of infillers, and which of them a name, a folder or a hub name means.
 
-To add a family, write a module with `load(source, models) -> Infiller` and give it a line in FAMILIES. A family that
+To add a family, write a module with `load(source, loader) -> Infiller` and give it a line in FAMILIES. A family that
 can be trained also names a module with `trainable(source, full) -> Trainable`, and one that can be steered by
-gradient a module with `load(infiller, models) -> Differentiable`. Modules are imported when chosen. A family with a
+gradient a module with `load(infiller, loader) -> Differentiable`. Modules are imported when chosen. A family with a
 network of its own, which has `own_tokens`, is trained by `trainable(source, texts)`.
 """
 
-import json
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
-from core.errors import InkfillError
-from core.t5.adapter import FILE_NAME, Adapter
-from core.t5.checkpoint import T5_BASE, download
+from core.base.errors import InkfillError
+from core.infillers.profile import SPAN_MODEL, Profile
+from core.networks.adapter import FILE_NAME, Adapter
+from core.networks.hub import model_type
+from core.networks.t5.checkpoint import T5_BASE
 
 GPT2 = "openai-community/gpt2"
 
@@ -35,6 +36,7 @@ class Family:
     """Whether its base fills blanks with no training."""
     own_tokens: int | None = None
     """For a network of Inkfill's own, the tokens that it takes to train one: about an hour of one core."""
+    profile: Profile = SPAN_MODEL
 
 
 FAMILIES = {
@@ -47,13 +49,35 @@ FAMILIES = {
         baseline=False,
         pretrained=True,
     ),
-    "atip": Family("core.infillers.gpt2", GPT2, "gpt2", "core.training.gpt2", "core.infillers.gpt2_gradient"),
-    "ilm": Family("core.infillers.gpt2", GPT2, "gpt2", "core.training.gpt2", "core.infillers.gpt2_gradient"),
-    "bert": Family("core.infillers.masked", "google-bert/bert-base-cased", "bert", pretrained=True),
-    "roberta": Family("core.infillers.masked", "FacebookAI/roberta-base", "roberta", pretrained=True),
-    "self-attn": Family("core.infillers.self_attn", "new", None, "core.training.scratch", own_tokens=10_000_000),
-    "tcvae": Family("core.infillers.tcvae", "new", None, "core.training.scratch", own_tokens=15_000_000),
-    "inset": Family("core.infillers.inset", "distilbert/distilgpt2", None, "core.training.inset", own_tokens=800_000),
+    "atip": Family(
+        "core.infillers.baselines.gpt2.infiller",
+        GPT2,
+        "gpt2",
+        "core.training.baselines.gpt2",
+        "core.infillers.baselines.gpt2.gradient",
+    ),
+    "ilm": Family(
+        "core.infillers.baselines.gpt2.infiller",
+        GPT2,
+        "gpt2",
+        "core.training.baselines.gpt2",
+        "core.infillers.baselines.gpt2.gradient",
+    ),
+    "bert": Family("core.infillers.baselines.masked", "google-bert/bert-base-cased", "bert", pretrained=True),
+    "roberta": Family("core.infillers.baselines.masked", "FacebookAI/roberta-base", "roberta", pretrained=True),
+    "self-attn": Family(
+        "core.infillers.baselines.self_attn", "new", None, "core.training.baselines.scratch", own_tokens=10_000_000
+    ),
+    "tcvae": Family(
+        "core.infillers.baselines.tcvae", "new", None, "core.training.baselines.scratch", own_tokens=15_000_000
+    ),
+    "inset": Family(
+        "core.infillers.baselines.inset",
+        "distilbert/distilgpt2",
+        None,
+        "core.training.baselines.inset",
+        own_tokens=800_000,
+    ),
 }
 
 
@@ -79,7 +103,7 @@ def identify(model: str) -> Source:
         return Source(adapter.family, adapter.base, adapter)
     if model in FAMILIES:
         return Source(model, FAMILIES[model].base)
-    found = model_type(folder if folder.is_dir() else download(model, ["config.json"]), model)
+    found = model_type(model)
     names = [name for name, family in FAMILIES.items() if family.model_type == found]
     if not names:
         types = ", ".join(dict.fromkeys(family.model_type for family in FAMILIES.values() if family.model_type))
@@ -103,14 +127,3 @@ def gradient_module(family: str) -> str:
 
 def shipped(family: str) -> Path:
     return Path(str(files("assets") / "models" / family))
-
-
-def model_type(folder: Path, name: str) -> str:
-    try:
-        return str(json.loads((folder / "config.json").read_text(encoding="utf-8"))["model_type"])
-    except OSError:
-        raise InkfillError(
-            f"{name} is not a model: it needs config.json, tokenizer.json and safetensors weights."
-        ) from None
-    except (ValueError, KeyError, TypeError):
-        raise InkfillError(f"The config.json of {name} is damaged, or has no model_type.") from None

@@ -1,32 +1,29 @@
 """Span infilling with T5: each slot is a sentinel, and the decoder answers them in order."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from core.errors import InkfillError
-from core.infillers.common import KnownSteps, nearness, shortlist
+from core.base.errors import InkfillError
+from core.base.lru import LRU
+from core.infillers.loader import Loader
 from core.infillers.protocol import Move, Next
 from core.infillers.registry import Source
-from core.lru import LRU
-from core.t5.checkpoint import T5_BASE, Checkpoint
-from core.t5.network import ROOT, Decoder, Encoder, Tree
-from core.t5.runtime import Runtime
-from core.t5.vocabulary import START
-from core.template import Example, Template
-
-if TYPE_CHECKING:
-    from core.models import Models
+from core.infillers.steps import KnownSteps, nearness, shortlist
+from core.networks.t5.checkpoint import T5_BASE, Checkpoint
+from core.networks.t5.network import ROOT, Decoder, Encoder, Tree
+from core.networks.t5.runtime import Runtime
+from core.networks.t5.vocabulary import START
+from core.text.template import Example, Template
 
 _CACHED_CONTEXTS = 64
 
 
-def load(source: Source, models: "Models") -> "T5Infiller":
+def load(source: Source, loader: Loader) -> "T5Infiller":
     checkpoint = Checkpoint(source.base, source.adapter)
     try:
-        encoder = models.base_encoder if checkpoint.name == T5_BASE else Encoder(checkpoint, models.runtime)
-        return T5Infiller(checkpoint, encoder, models.runtime)
+        encoder = loader.base_encoder if checkpoint.name == T5_BASE else Encoder(checkpoint, loader.runtime)
+        return T5Infiller(checkpoint, encoder, loader.runtime)
     except KeyError as missing:
         raise InkfillError(f"{source.base} is not a whole T5 model: it has no weight {missing}.") from None
 

@@ -4,7 +4,7 @@ On a CPU the int8 graphs go on doing all that needs no gradient, and the same pr
 """
 
 from collections.abc import Generator, Sequence
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import numpy as np
 import torch
@@ -13,30 +13,28 @@ from torch import Tensor
 from core.attributes.discriminator import Discriminator
 from core.attributes.heads import Head
 from core.infillers.differentiable import Histories
-from core.infillers.pretrained import choose_device
+from core.infillers.loader import Loader
 from core.infillers.protocol import Move, Steps
 from core.infillers.t5 import T5Infiller, T5Steps
-from core.t5 import layers
-from core.t5.torch_runtime import TorchRuntime
-from core.t5.vocabulary import END
-
-if TYPE_CHECKING:
-    from core.models import Models
+from core.networks.pretrained import torch_device
+from core.networks.t5 import layers
+from core.networks.t5.torch_runtime import TorchRuntime
+from core.networks.t5.vocabulary import END
 
 
-def load(infiller: T5Infiller, models: "Models") -> "DifferentiableT5":
-    return DifferentiableT5(infiller, models)
+def load(infiller: T5Infiller, loader: Loader) -> "DifferentiableT5":
+    return DifferentiableT5(infiller, loader)
 
 
 class DifferentiableT5:
     step_size = 50.0
 
-    def __init__(self, infiller: T5Infiller, models: "Models") -> None:
-        decoder, self._encoder, self._reader = infiller.decoder, models.base_encoder, models.reader
-        if isinstance(runtime := models.runtime, TorchRuntime):
+    def __init__(self, infiller: T5Infiller, loader: Loader) -> None:
+        decoder, self._encoder, self._reader = infiller.decoder, loader.base_encoder, loader.reader
+        if isinstance(runtime := loader.runtime, TorchRuntime):
             self._decode, self._encode = decoder.step, self._encoder.run
         else:
-            runtime = TorchRuntime(choose_device(models.settings).type, torch.float32, packed=True)
+            runtime = TorchRuntime(torch_device(loader.settings).type, torch.float32, packed=True)
             self._decode = runtime.compile(layers.decode, decoder.checkpoint)
             self._encode = runtime.compile(layers.encode, self._encoder.checkpoint)
         self._pools = [f"pool{index}" for index in range(2 * decoder.shape.num_decoder_layers)]

@@ -1,1 +1,1 @@
-"""Steering: written against the infiller protocol, not against a model."""
+"""Pushing fills towards an attribute, and ranking them."""

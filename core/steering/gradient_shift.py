@@ -17,9 +17,9 @@ from torch.nn import functional
 
 from core.attributes.heads import Head
 from core.attributes.target import Target
-from core.infillers.differentiable import Differentiable, Histories, Vocabulary
+from core.base.schema import DEFAULT_RELEVANCE, FillRequest
+from core.infillers.differentiable import Differentiable, Histories
 from core.infillers.protocol import Tokens
-from core.schema import DEFAULT_RELEVANCE, FillRequest
 
 _BEFORE, _AFTER = 16, 8  # tokens read on each side of the expected one; most of the time goes on these
 _RETREAT = 0.4
@@ -97,7 +97,7 @@ class Critic:
 
 
 @lru_cache(maxsize=4)
-def _translation(writer: Tokens, reader: Vocabulary) -> np.ndarray:
+def _translation(writer: Tokens, reader: Tokens) -> np.ndarray:
     """The reader's token for each of the writer's. The end of a fill, and a token that it lacks, read as a space."""
     known = {piece: token for token, piece in enumerate(reader.pieces) if piece}
     return np.array([known.get(piece, known[" "]) for piece in writer.pieces])

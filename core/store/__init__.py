@@ -6,7 +6,7 @@ A write has reached the disk when its method returns. A store can be shared by t
 from functools import partial
 from uuid import uuid4
 
-from core.settings import Settings
+from core.base.settings import Settings
 from core.store.backup import Backups, seed_from
 from core.store.database import Database
 from core.store.discriminators import DiscriminatorInfo, Discriminators

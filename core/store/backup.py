@@ -17,7 +17,7 @@ from uuid import uuid4
 
 from sqlalchemy import Connection, func, select
 
-from core.errors import InkfillError
+from core.base.errors import InkfillError
 from core.store.database import DIALECTS, FILE_NAME, Database, NewerDatabase, make_data_folder
 from core.store.models import Base, now
 

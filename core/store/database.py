@@ -14,8 +14,8 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, Engine, exc
 from sqlalchemy.orm import Session
 
-from core import limits
-from core.errors import InkfillError
+from core.base import limits
+from core.base.errors import InkfillError
 from core.store import postgres, sqlite
 
 FILE_NAME = "inkfill.db"

@@ -7,7 +7,7 @@ from datetime import datetime
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
-from core.errors import InkfillError
+from core.base.errors import InkfillError
 from core.store.database import Database, is_id
 from core.store.lessons import OfferRow, VerdictRow
 from core.store.models import DiscriminatorRow, LiveDiscriminatorRow

@@ -7,8 +7,8 @@ from typing import Any
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from core import limits
-from core.errors import InkfillError
+from core.base import limits
+from core.base.errors import InkfillError
 from core.store.database import Database, is_id
 from core.store.models import DraftRow, OriginalRow, now
 

@@ -7,9 +7,9 @@ from typing import TextIO
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
-from core import limits
-from core.edits import AcceptRequest, Edit, ExportFormat, check_accept, write_edits
-from core.errors import InkfillError
+from core.base import limits
+from core.base.errors import InkfillError
+from core.files.edits import AcceptRequest, Edit, ExportFormat, check_accept, write_edits
 from core.store.database import Database, is_id
 from core.store.models import EditRow
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import ForeignKeyConstraint, delete, select
 from sqlalchemy.orm import Mapped, mapped_column
 
-from core.errors import InkfillError
+from core.base.errors import InkfillError
 from core.store.database import Database, is_id
 from core.store.models import Base, EditRow
 

@@ -3,7 +3,7 @@
 from sqlalchemy import Connection, Engine, Table, create_engine, event, func, make_url, select
 from sqlalchemy.exc import ArgumentError
 
-from core.errors import InkfillError
+from core.base.errors import InkfillError
 
 ADVICE = "Check INKFILL_DATABASE_URL, and that the PostgreSQL server is running and has room."
 

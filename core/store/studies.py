@@ -8,8 +8,8 @@ from random import Random
 from sqlalchemy import delete, func, insert, or_, select
 from sqlalchemy.orm import Session
 
-from core.errors import InkfillError
-from core.schema import validate
+from core.base.errors import InkfillError
+from core.base.schema import validate
 from core.store import study_rows as rows
 from core.store.database import Database
 from core.store.models import now

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from sqlalchemy import insert, select, update
 from sqlalchemy.orm import Session
 
-from core.errors import InkfillError
+from core.base.errors import InkfillError
+from core.files.tables import BadRow
 from core.store import study_rows as rows
 from core.store.models import now
 from core.store.study_models import AnswerRow, AssignmentRow, OutputRow, RaterRow, StudyRow, UnitRow
@@ -14,7 +15,6 @@ from core.studies import limits
 from core.studies.outputs import Spellings
 from core.studies.plan import Design, Plan, check_limit
 from core.studies.records import LOSS, WIN, ForeignRating, ForeignRatings, Unit
-from core.tables import BadRow
 
 _PSEUDONYM = re.compile(r"r-[0-9a-f]{12}")
 

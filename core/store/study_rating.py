@@ -14,7 +14,7 @@ from typing import Any
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from core.errors import InkfillError
+from core.base.errors import InkfillError
 from core.store import study_rows as rows
 from core.store.database import Database
 from core.store.models import now

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from sqlalchemy import ColumnElement, func, or_, select, update
 from sqlalchemy.orm import Session
 
-from core.errors import InkfillError
+from core.base.errors import InkfillError
 from core.store.study_models import AssignmentRow, RaterRow, StudyRow, UnitRow
 from core.studies import limits
 from core.studies.plan import Plan, check_name

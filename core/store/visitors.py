@@ -4,7 +4,7 @@ import hmac
 
 from sqlalchemy import delete
 
-from core.edits import AcceptRequest, check_accept
+from core.files.edits import AcceptRequest, check_accept
 from core.store.database import Database
 from core.store.models import Base, EditRow, VisitorRow
 

@@ -9,20 +9,20 @@ from typing import Annotated
 
 from pydantic import Field
 
-from core.draft import check_blanks, find_blanks
-from core.errors import InkfillError
-from core.schema import DEFAULT_FLUENCY, DEFAULT_RELEVANCE, FillRequest, FillResult, Input, Slider
+from core.base.errors import InkfillError
+from core.base.schema import DEFAULT_FLUENCY, DEFAULT_RELEVANCE, FillRequest, FillResult, Input, Slider
+from core.files.tables import BadRow, Record, check_characters, decode, gunzip, read_table, suffix
 from core.studies import limits
 from core.studies.outputs import name_cell, prepare, text_cell
 from core.studies.plan import Line, Plan, check_limit, check_name
 from core.studies.records import Output
-from core.systems import ORIGINALS, System, parse_system
-from core.tables import BadRow, Record, check_characters, decode, gunzip, read_table, suffix
+from core.studies.systems import ORIGINALS, System, parse_system
+from core.text.draft import check_blanks, find_blanks
 
 
 class Recipe(Input):
     systems: list[Line] = Field(min_length=1, max_length=limits.SYSTEMS)
-    """As core/systems.py reads them."""
+    """As core/studies/systems.py reads them."""
     attribute: Line = ""
     """For the drafts that have none of their own."""
     relevance: Slider = DEFAULT_RELEVANCE

@@ -6,14 +6,14 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Literal, TextIO
 
-from core.edits import spreadsheet_cell
-from core.errors import InkfillError
+from core.base.errors import InkfillError
+from core.files.edits import spreadsheet_cell
+from core.files.tables import BadRow, Columns, Record, records, suffix
 from core.studies import limits
 from core.studies.outputs import Spellings, name_cell, text_cell
 from core.studies.plan import check_limit
 from core.studies.raters import FLAGS, conduct
 from core.studies.records import OUTCOMES, SCALE, ForeignRating, ForeignRatings, Output, Snapshot, Unit
-from core.tables import BadRow, Columns, Record, records, suffix
 
 Format = Literal["csv", "jsonl"]
 Table = Literal["ratings", "outputs", "raters"]

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
-from core.errors import InkfillError
+from core.base.errors import InkfillError
+from core.files.tables import BadRow, Record, read_table
 from core.studies import limits, wording
 from core.studies.plan import Plan, check_limit, check_name
 from core.studies.records import RELEVANCE, Output, Question, Unit
-from core.tables import BadRow, Record, read_table
 
 _VERSUS = re.compile(r"\s+vs\.?\s+", re.IGNORECASE)
 

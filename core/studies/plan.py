@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, StringConstraints
 
-from core.errors import InkfillError
-from core.schema import Input
+from core.base.errors import InkfillError
+from core.base.schema import Input
 from core.studies import limits
 
 Design = Literal["ratings", "preference"]

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from core.errors import InkfillError
-from core.figures import drawing, short
+from core.base.errors import InkfillError
+from core.studies.figures import drawing, short
 from core.studies.records import OUTCOMES, SCALE
 from core.studies.report import SIMULATED, Report
 from core.studies.results import EVEN, Score

@@ -1,6 +1,6 @@
 """What raters read. A study keeps its own copy of the questions, consent and instructions. None names a system."""
 
-from core.errors import InkfillError
+from core.base.errors import InkfillError
 from core.studies.plan import Design, check_name
 from core.studies.records import RELEVANCE, Question
 

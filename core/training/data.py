@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
-from core.errors import InkfillError
-from core.template import Example
+from core.base.errors import InkfillError
+from core.text.template import Example
 from core.training.masking import mask
 from core.training.plan import Plan
 

@@ -18,9 +18,9 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from core.errors import InkfillError
-from core.packed import pack
-from core.template import Example
+from core.base.errors import InkfillError
+from core.networks.packed import pack
+from core.text.template import Example
 from core.training.data import BATCH, BATCHES_A_STEP, Examples
 
 CHECKPOINT = "resume.safetensors"

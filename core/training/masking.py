@@ -6,9 +6,9 @@ from itertools import pairwise
 from random import Random
 from typing import Literal
 
-from core.english import FUNCTION_WORDS
-from core.sentences import WORD, Span, sentence_spans
-from core.template import MAX_SLOTS, Example, Role, Template, roles_around_keywords
+from core.text.english import FUNCTION_WORDS
+from core.text.sentences import WORD, Span, sentence_spans
+from core.text.template import MAX_SLOTS, Example, Role, Template, roles_around_keywords
 
 Masking = Literal["word", "ngram", "sentence", "paragraph", "anchors"]
 Hole = tuple[int, int, Role]

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from core.documents import SUFFIXES, open_document
-from core.draft import hide_markup
-from core.errors import InkfillError
-from core.markup import HIDDEN
-from core.sentences import sentences
-from core.texts import decode, read_bytes, read_rows
+from core.base.errors import InkfillError
+from core.files.documents import SUFFIXES, open_document
+from core.files.texts import decode, read_bytes, read_rows
+from core.text.draft import hide_markup
+from core.text.markup import HIDDEN
+from core.text.sentences import sentences
 from core.training.masking import PASSAGE_WORDS
 
 

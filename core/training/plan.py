@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from core.schema import DEFAULT_MODEL, Input
+from core.base.schema import DEFAULT_MODEL, Input
 from core.training.masking import MAX_HOLES, USUAL, Masking
 
 LORA_LEARNING_RATE = 1e-3

@@ -9,9 +9,9 @@ from random import Random
 import torch
 from accelerate import Accelerator
 
-from core.errors import InkfillError
+from core.base.errors import InkfillError
 from core.infillers.registry import FAMILIES, identify
-from core.t5.adapter import FILE_NAME
+from core.networks.adapter import FILE_NAME
 from core.training.card import write_card
 from core.training.data import Examples, Source
 from core.training.loop import CHECKPOINT, History, Schedule, train

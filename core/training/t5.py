@@ -10,14 +10,14 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 from transformers import T5ForConditionalGeneration
 
+from core.base.settings import Settings
 from core.infillers.registry import Source
-from core.settings import Settings
-from core.t5.adapter import ROLE_VECTORS, write_adapter
-from core.t5.checkpoint import Checkpoint
-from core.t5.network import Encoder
-from core.t5.runtime import Runtime, choose_runtime
-from core.t5.vocabulary import START
-from core.template import ROLES, Example
+from core.networks.adapter import ROLE_VECTORS, write_adapter
+from core.networks.t5.checkpoint import Checkpoint
+from core.networks.t5.network import Encoder
+from core.networks.t5.runtime import Runtime, choose_runtime
+from core.networks.t5.vocabulary import START
+from core.text.template import ROLES, Example
 from core.training.loop import RANK, Loss, Trainable
 
 _IGNORED = -100

@@ -1,8 +1,8 @@
 """The real workshop and library, reading with an encoder that only hashes words."""
 
 from core.attributes.library import Library
-from core.edits import AcceptRequest
-from tests.core.attributes.conftest import SUBJECTS, hashed, written
+from core.files.edits import AcceptRequest
+from tests.core.workshop.conftest import SUBJECTS, hashed, written
 
 EXAMPLES = [(text, label) for label, vocabulary in SUBJECTS.items() for text in written(vocabulary, 30)]
 PASTED = "\n".join(f"{label}: {text}" for text, label in EXAMPLES)
@@ -11,7 +11,7 @@ TEXTS = "\n".join(text for text, _ in EXAMPLES)
 
 def teach_to_read(engine, monkeypatch):
     monkeypatch.setattr(engine, "_read", hashed, raising=False)
-    monkeypatch.setattr("core.attributes.embedder.Embedder", lambda: hashed)
+    monkeypatch.setattr("core.networks.embedder.Embedder", lambda: hashed)
 
 
 def with_workshop(server, store, monkeypatch):

@@ -2,13 +2,13 @@
 
 import re
 import threading
+from contextlib import nullcontext
 from types import SimpleNamespace
 
-from core.draft import Blank, check_blanks, find_blanks, splice
-from core.errors import InkfillError, Stopped
-from core.schema import Alternatives, BlankOptions, BlankResult, Candidate, FillResult, Progress, Shade, Token
-from core.sentences import sentence_spans, words
-from core.turns import meter
+from core.base.errors import InkfillError, Stopped
+from core.base.schema import Alternatives, BlankOptions, BlankResult, Candidate, FillResult, Progress, Shade, Token
+from core.text.draft import Blank, check_blanks, find_blanks, splice
+from core.text.sentences import sentence_spans, words
 
 PLAIN = ["plain", "small", "quiet", "wide", "new", "bare", "square", "tall", "usual", "brown", "round", "near"]
 GOOD = ["lovely", "bright", "warm", "kind", "fine", "sweet", "merry", "grand", "fresh", "calm", "neat", "glad"]
@@ -66,22 +66,22 @@ class FakeEngine:
     def fill(self, request):
         return list(self.stream(request))[-1].result
 
-    def stream(self, request, stop=None):
+    def stream(self, request, stop=None, meter=nullcontext):
         blanks = find_blanks(request.draft)
         check_blanks(request.draft, blanks)
-        return self._stream(request, blanks, stop)
+        return self._stream(request, blanks, stop, meter)
 
-    def stream_rewrite(self, request, stop=None):
+    def stream_rewrite(self, request, stop=None, meter=nullcontext):
         against = GOOD if leaning(request.attributes) is BAD else BAD
         found = re.finditer(rf"\b(?:{'|'.join(against)})\b", request.draft)
-        return self._stream(request, [Blank(*match.span(), "phrase") for match in found], stop)
+        return self._stream(request, [Blank(*match.span(), "phrase") for match in found], stop, meter)
 
-    def shade(self, text, attributes, stop=None):
+    def shade(self, text, attributes, stop=None, meter=nullcontext):
         for start, end in sentence_spans(text):
             has = set(words(text[start:end])) & set(leaning(attributes))
             yield Shade(start=start, end=end, relevance=0.9 if has else 0.1)
 
-    def _stream(self, request, blanks, stop):
+    def _stream(self, request, blanks, stop, meter):
         self.requests.append(request)
         stop = stop or threading.Event()
         for done in range(1, len(blanks) + 1) or [0]:
@@ -91,7 +91,7 @@ class FakeEngine:
                     raise Stopped
             if self.failure:
                 raise self.failure
-            with meter.get()():
+            with meter():
                 self.finished += 1
                 self.seconds += self.cost
             yield Progress(done=done, total=len(blanks), result=self._result(request, blanks, done))

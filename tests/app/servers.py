@@ -10,7 +10,7 @@ from pydantic import SecretStr
 from app.admission import Admission
 from app.owner import Owner
 from app.server import Site
-from core.settings import Settings
+from core.base.settings import Settings
 from tests.app.fake_engine import FakeEngine, FakeLibrary
 
 PATIENCE = 60  # seconds; only a failing test waits this long

@@ -12,7 +12,7 @@ from app import admission
 from app.admission import Admission, Allowance
 from app.owner import PASS_SECONDS, Owner
 from app.routes import THREADS, rating
-from core.settings import Settings
+from core.base.settings import Settings
 from tests.app.servers import wait_until
 
 ONE = {"draft": "It was ___."}

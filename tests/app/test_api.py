@@ -4,7 +4,7 @@ import pytest
 from gradio_client import Client
 from gradio_client.exceptions import AppError
 
-from core.schema import FillResult
+from core.base.schema import FillResult
 from tests.app.servers import wait_until
 
 DRAFT = "🙂 The room was ___, and the staff were ___."

@@ -8,10 +8,10 @@ import pytest
 
 from app.routes.attributes import HANDLERS
 from core.attributes.library import Library
-from core.attributes.workshop import Workshop
-from core.documents import save_document
-from core.errors import Stopped
-from core.examples import pasted_examples
+from core.base.errors import Stopped
+from core.files.documents import save_document
+from core.files.examples import pasted_examples
+from core.workshop.workshop import Workshop
 from tests.app.attribute_fakes import PASTED, TEXTS, accept_edits, hashed, with_workshop
 from tests.app.servers import PATIENCE
 

@@ -6,8 +6,8 @@ import pytest
 
 from app.cli.main import main
 from app.keeper import Keeper
-from core.edits import AcceptRequest
-from core.settings import Settings
+from core.base.settings import Settings
+from core.files.edits import AcceptRequest
 from core.store import Store
 from core.store.backup import newest_first
 from tests.app.servers import wait_until

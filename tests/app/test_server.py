@@ -8,8 +8,8 @@ import pytest
 
 from app import server as serving
 from app.routes.edits import excerpt
-from core.edits import AcceptRequest
-from core.errors import InkfillError
+from core.base.errors import InkfillError
+from core.files.edits import AcceptRequest
 from tests.app.servers import free_port, wait_until
 from tests.core.studies.making import create
 

@@ -17,11 +17,11 @@ import pytest
 from huggingface_hub import HfApi, RepoUrl, Volume, metadata_load
 from packaging.requirements import Requirement
 
-from core.schema import FillResult
-from core.settings import Settings
+from core.base.schema import FillResult
+from core.base.settings import Settings
+from core.engine.zero_gpu import ON_CPU
+from core.networks.t5 import checkpoint
 from core.store import Store
-from core.t5 import checkpoint
-from core.zero_gpu import ON_CPU
 from tests.app.servers import PATIENCE, free_port
 from tests.core.conftest import write_tiny_t5
 

@@ -18,11 +18,11 @@ def main():
         from spaces.zero import torch as lending
     from spaces.zero.torch.patching import cuda_aliases
 
-    from core import zero_gpu
-    from core.errors import InkfillError
-    from core.filling import Filling
-    from core.t5 import checkpoint
-    from core.t5.adapter import Adapter
+    from core.base.errors import InkfillError
+    from core.engine import zero_gpu
+    from core.engine.filling import Filling
+    from core.networks.adapter import Adapter
+    from core.networks.t5 import checkpoint
 
     def move(callback=None):
         """The worker gets the weights that `spaces` collected before the launch, and can read no others."""

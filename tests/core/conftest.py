@@ -4,9 +4,10 @@ import string
 import pytest
 
 from core.attributes.library import Library
-from core.engine import Engine
-from core.settings import Settings
+from core.base.settings import Settings
+from core.engine.engine import Engine
 from core.store import Store
+from tests.core.tiny_families import folders, infillers, proposers, small_shapes  # noqa: F401 (fixtures)
 
 TINY_WORDS = "the a cat dog sat ran on mat home was is and good bad red big The Tom She It rain storm oak tree"
 

@@ -11,11 +11,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from core.attributes.create import Read
 from core.evaluation.comparison.items import TEXT_CHARACTERS, Item, cut, likeness, shuffled
 from core.evaluation.comparison.plan import Plan
-from core.sentences import WORD, sentences
-from core.texts import Row
+from core.files.texts import Row
+from core.text.sentences import WORD, sentences
+from core.workshop.create import Read
 
 LEAST_TEXTS = 10
 _MOST_TEXTS = 200

@@ -4,10 +4,19 @@ import math
 from dataclasses import dataclass
 
 from core.attributes.target import canonical
-from core.errors import InkfillError
+from core.base.errors import InkfillError
 from core.evaluation.comparison.plan import Plan
 from core.evaluation.comparison.tasks import parse_task
-from core.systems import DEFAULT_METHOD, GRADIENT, ORIGINALS, UNMODIFIED, System, number, parse_system, setting_name
+from core.studies.systems import (
+    DEFAULT_METHOD,
+    GRADIENT,
+    ORIGINALS,
+    UNMODIFIED,
+    System,
+    number,
+    parse_system,
+    setting_name,
+)
 
 MASK_RATE = "mask-rate"
 USUAL_VALUES = {

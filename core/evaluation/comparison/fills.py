@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from core.draft import find_blanks, splice
-from core.engine import Engine
-from core.errors import InkfillError, Stopped
+from core.base.errors import InkfillError, Stopped
+from core.base.schema import FillResult
+from core.engine.engine import Engine
 from core.evaluation.comparison.design import Design, Trial
 from core.evaluation.comparison.folder import Folder, Key, Output
 from core.evaluation.comparison.items import Item
-from core.schema import FillResult
-from core.systems import ORIGINALS, System
+from core.studies.systems import ORIGINALS, System
+from core.text.draft import find_blanks, splice
 
 Tell = Callable[[str, int, int], None]
 """Takes what is being done, how much of it is done, and how much there is."""

@@ -13,7 +13,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from core.errors import InkfillError
+from core.base.errors import InkfillError
 from core.evaluation.comparison.tasks import WORDS
 
 RESULTS, OUTPUTS, REPORT = "results.json", "outputs.jsonl", "report.html"

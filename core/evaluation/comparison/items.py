@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from random import Random
 
 from core.attributes.target import canonical
-from core.errors import InkfillError
+from core.base.errors import InkfillError
 from core.evaluation.comparison.masks import Mask, clause, mask, mask_around_anchors, mask_runs, mask_sentence
 from core.evaluation.comparison.plan import Plan
 from core.evaluation.comparison.tasks import ANCHORS, BLANKS, KEYWORDS, Task
-from core.sentences import sentence_spans, words
-from core.texts import Row
+from core.files.texts import Row
+from core.text.sentences import sentence_spans, words
 
 TEXT_CHARACTERS = 4_000
 

@@ -9,7 +9,7 @@ from core.attributes.corpora import evenly
 from core.attributes.target import canonical
 from core.evaluation.comparison.items import TEXT_CHARACTERS, Item, cut, likeness
 from core.evaluation.comparison.plan import Plan
-from core.texts import Row
+from core.files.texts import Row
 
 LEAST_EXAMPLES = 5  # of each label
 _TRAINING = 2_400

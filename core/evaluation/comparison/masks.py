@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from random import Random
 
-from core import limits
-from core.draft import check_blanks, find_blanks, splice
-from core.english import content_words
-from core.errors import InkfillError
+from core.base import limits
+from core.base.errors import InkfillError
 from core.evaluation.comparison.tasks import KEPT_WORDS
-from core.guard import has_slur
-from core.markup import HIDDEN, cover, scan
-from core.sentences import WORD, Span, sentence_spans, sentences, words
+from core.text.draft import check_blanks, find_blanks, splice
+from core.text.english import content_words
+from core.text.guard import has_slur
+from core.text.markup import HIDDEN, cover, scan
+from core.text.sentences import WORD, Span, sentence_spans, sentences, words
 
 BLANK = "<mask>"  # underscores could be read as emphasis, and brackets as a link
 CLAUSE_WORDS = (8, 15)  # two anchors then leave about the 81% masked that Zhu et al. report

@@ -20,7 +20,7 @@ from core.evaluation.comparison.items import Item
 from core.evaluation.comparison.masks import Mask
 from core.evaluation.comparison.pooled import Pooled
 from core.evaluation.comparison.tasks import ANCHORS, BLANKS, KINDS, SENTENCE_KINDS, WORDS
-from core.sentences import word_runs, words
+from core.text.sentences import word_runs, words
 
 RESEARCH_EXTRA = 'sacrebleu and NLTK, which `pip install ".[research]"` adds in the Inkfill folder'
 

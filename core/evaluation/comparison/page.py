@@ -7,7 +7,6 @@ from html import escape
 from importlib.resources import files
 from string import Template
 
-from core.draft import find_blanks
 from core.evaluation.comparison import plots, tables
 from core.evaluation.comparison.design import Trial
 from core.evaluation.comparison.folder import OUTPUTS, Output
@@ -16,6 +15,7 @@ from core.evaluation.comparison.metrics import METRICS, Scored
 from core.evaluation.comparison.results import Results
 from core.studies.display import INTERVAL, Table
 from core.studies.statistics import FALSE_DISCOVERY_RATE
+from core.text.draft import find_blanks
 
 _SHOWN_TEXTS = 200
 _UPWARD = {"accuracy": "Relevance", "relevance": "Relevance", "dist_2": "Diversity", "bleu": "BLEU"}

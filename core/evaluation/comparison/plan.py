@@ -4,8 +4,8 @@ from pathlib import Path
 
 from pydantic import Field
 
+from core.base.schema import Input
 from core.evaluation.comparison.tasks import WORDS
-from core.schema import Input
 
 MOST_TEXTS = 5_000
 MOST_SYSTEMS = 30

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure as Canvas
 from core.evaluation.comparison.estimates import Figure
 from core.evaluation.comparison.metrics import METRICS
 from core.evaluation.comparison.results import Curve, Score
-from core.figures import drawing, short
+from core.studies.figures import drawing, short
 
 _SHAPES = "osD^vP*X<>ph"
 _COLOURS = ["#4f81bd", "#c9803c", "#4f9d69", "#b8609a", "#8a857a"]

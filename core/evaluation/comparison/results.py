@@ -11,7 +11,7 @@ from core.evaluation.comparison.estimates import Comparison, Figure
 from core.evaluation.comparison.folder import OUTPUTS, Output
 from core.evaluation.comparison.metrics import METRICS, Scored, has_research_extra
 from core.studies.statistics import Sample
-from core.systems import ORIGINALS, System
+from core.studies.systems import ORIGINALS, System
 
 FORMAT = 1
 """Raised when a field of results.json changes its meaning. New fields and metrics leave it as it is."""

@@ -8,8 +8,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from core.engine import Engine
-from core.errors import InkfillError
+from core.base.errors import InkfillError
+from core.engine.engine import Engine
 from core.evaluation import judges
 from core.evaluation.attributes import Judge
 from core.evaluation.bench import describe_hardware
@@ -25,8 +25,8 @@ from core.evaluation.comparison.page import page
 from core.evaluation.comparison.plan import Plan
 from core.evaluation.comparison.results import FORMAT, Analysis, Judged, Results
 from core.evaluation.comparison.tasks import WORDS, Task
-from core.t5.onnx_runtime import usable_cores
-from core.texts import Row, read_rows
+from core.files.texts import Row, read_rows
+from core.networks.device import usable_cores
 
 _FEW_TEXTS = 50
 _ANY_TEXT = "A text."

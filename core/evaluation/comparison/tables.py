@@ -8,7 +8,7 @@ from core.evaluation.comparison.metrics import METRICS
 from core.evaluation.comparison.results import Curve, Results, Score
 from core.evaluation.comparison.tasks import ANCHORS, BLANKS, KEPT_WORDS, KEYWORDS, SENTENCE, WORDS, parse_task
 from core.studies.display import INTERVAL, NONE, Table, p_value
-from core.systems import HUMAN
+from core.studies.systems import HUMAN
 
 
 def measured(results: Results, scores: Iterable[Score]) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from core.errors import InkfillError
+from core.base.errors import InkfillError
 
 WORDS, BLANKS, ANCHORS, SENTENCE, KEYWORDS = KINDS = ("words", "blanks", "anchors", "sentence", "keywords")
 SENTENCE_KINDS = (SENTENCE, KEYWORDS)

@@ -4,9 +4,9 @@ import pytest
 
 from app.cli import common
 from app.cli.main import main
-from core.draft import find_blanks, splice
-from core.errors import InkfillError
-from core.schema import FillResult, Progress
+from core.base.errors import InkfillError
+from core.base.schema import FillResult, Progress
+from core.text.draft import find_blanks, splice
 
 
 class FakeEngine:

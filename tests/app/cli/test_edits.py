@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from core.edits import AcceptRequest
+from core.files.edits import AcceptRequest
 
 
 @pytest.fixture(autouse=True)

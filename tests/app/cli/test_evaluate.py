@@ -10,11 +10,11 @@ import sacrebleu
 from sklearn.metrics import f1_score
 
 from app.cli import common
-from core.draft import find_blanks, splice
-from core.errors import InkfillError
+from core.base.errors import InkfillError
+from core.base.schema import FillResult
 from core.evaluation import judges
 from core.evaluation.comparison import metrics, ngrams, plots, run
-from core.schema import FillResult
+from core.text.draft import find_blanks, splice
 
 MOODS = {"up": "good", "very-down": "bad"}
 STEERED = ("--attribute", "Mood", "--limit", 12)

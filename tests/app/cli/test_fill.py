@@ -1,8 +1,8 @@
 import json
 from pathlib import Path
 
-from core.documents import save_document
-from core.schema import FillRequest
+from core.base.schema import FillRequest
+from core.files.documents import save_document
 
 
 def test_every_option_reaches_the_request(inkfill, fake_engine):

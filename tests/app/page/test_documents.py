@@ -7,7 +7,7 @@ import json
 import docx
 from playwright.sync_api import expect
 
-from core.edits import AcceptRequest
+from core.files.edits import AcceptRequest
 
 FILLER = "The tide 🌊 went out over the flats, and the boats lay on their sides till evening. "
 LONG = "\n\n".join(f"{FILLER * 4}Gate {n} was {'___' if n % 5 == 0 else 'shut'}." for n in range(1, 151))

@@ -6,7 +6,7 @@ import sqlite3
 from playwright.sync_api import expect
 
 from core.attributes.library import Library
-from core.errors import InkfillError
+from core.base.errors import InkfillError
 from tests.app import fake_engine
 
 ROOM = "The room was ___, and the staff were ___."

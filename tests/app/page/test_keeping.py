@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from core.edits import AcceptRequest
+from core.files.edits import AcceptRequest
 
 ROOM = "🙂 The room was ___."
 

@@ -4,17 +4,16 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 
-from core.attributes.background import shipped_background
 from core.attributes.discriminator import Discriminator
 from core.attributes.fit import Labelled, fit_head
 from core.attributes.library import Library, as_version
 from core.attributes.words import count_words
-from core.guard import is_profane
-from core.schema import FillRequest
-from core.steering.guided import fill_windows
-from core.steering.prior import Prior
-from core.t5.checkpoint import T5_BASE, Checkpoint
-from core.template import Example
+from core.base.schema import FillRequest
+from core.decoding.prior import Prior
+from core.networks.t5.checkpoint import T5_BASE, Checkpoint
+from core.text.guard import is_profane
+from core.text.template import Example
+from core.workshop.background import shipped_background
 
 
 def test_the_head_learns_from_labels_that_mean_one_of_several():
@@ -127,11 +126,13 @@ def test_a_cue_sets_the_field_of_the_steered_column_alone(engine):
     def fill(**fields):
         return engine.fill(FillRequest(draft="We study [phrase: random].", seed=0, candidates=1, **fields))
 
-    with patch("core.steering.cue.fill_windows", wraps=fill_windows) as spy:
+    proposer = engine._models.proposer("t5")
+    with patch.object(proposer, "propose", wraps=proposer.propose) as spy:
         result = fill(attributes=["field:quant-ph"])
-    assert ["quantum" in job.windows[0].texts[0] for job in spy.call_args.args[0]] == [False, True]
+    windows = [ask.leads[0].window for ask in spy.call_args_list[0].args[0]]
+    assert ["quantum" in window.texts[0] for window in windows] == [False, True]
     assert result.unmodified[0].fills == fill().unmodified[0].fills
     infiller, (before, _, after) = engine._models.infiller("t5"), result.steered[0].fills[0].partition("random")
-    template = spy.call_args.args[0][0].windows[0].template
+    template = windows[0].template
     scores = sum(infiller.log_probabilities(Example(template, (before.rstrip(), after))), [])
     assert result.steered[0].fluency == pytest.approx(np.exp(np.mean(scores) / 4), abs=1e-4)

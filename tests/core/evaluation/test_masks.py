@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.draft import find_blanks, splice
-from core.errors import InkfillError
+from core.base.errors import InkfillError
 from core.evaluation.comparison.masks import clause, mask_around_anchors, mask_runs, mask_sentence
-from core.sentences import sentences
+from core.text.draft import find_blanks, splice
+from core.text.sentences import sentences
 
 TEN = "One two three, four five six seven eight nine ten."
 STORY = "Ann saw a storm. It was so. Dr. Lee hid under 1,000 oak trees! They went home."

@@ -6,7 +6,7 @@ import pytest
 
 from core.evaluation.infilling import bits_per_character
 from core.evaluation.steering import _only_negation, blank_half
-from core.template import Example, Template
+from core.text.template import Example, Template
 
 
 def test_half_the_words_go_in_two_spans():

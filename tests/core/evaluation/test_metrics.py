@@ -10,14 +10,14 @@ from scipy import stats
 from sklearn.metrics import f1_score
 from statsmodels.stats.multitest import multipletests
 
-from core.draft import find_blanks, splice
-from core.errors import InkfillError
+from core.base.errors import InkfillError
 from core.evaluation import judges
 from core.evaluation.comparison.estimates import compare, figure, jackknife
 from core.evaluation.comparison.items import cut
 from core.evaluation.comparison.masks import mask
 from core.evaluation.comparison.metrics import METRICS, macro_f1, mean_of
-from core.systems import parse_system
+from core.studies.systems import parse_system
+from core.text.draft import find_blanks, splice
 
 TEN = "One two three four five six seven eight nine ten."
 

@@ -6,11 +6,11 @@ import pytest
 from safetensors.numpy import save_file
 from transformers import AutoModel
 
-from core.errors import InkfillError
+from core.base.errors import InkfillError
+from core.base.settings import Settings
+from core.engine.models import Models
 from core.infillers import registry
 from core.infillers.registry import Source, identify
-from core.models import Models
-from core.settings import Settings
 from core.training.plan import Plan
 from core.training.run import run
 
@@ -73,6 +73,8 @@ def test_what_a_model_cannot_do_is_named(folders, tmp_path):
 
 
 def test_the_default_model_imports_no_other_family(pytestconfig):
-    program = "import sys, core.models, core.infillers.t5; print({'torch', 'transformers', 'peft'} & set(sys.modules))"
+    program = (
+        "import sys, core.engine.models, core.infillers.t5; print({'torch', 'transformers', 'peft'} & set(sys.modules))"
+    )
     done = subprocess.run([sys.executable, "-c", program], cwd=pytestconfig.rootpath, capture_output=True, text=True)
     assert done.stdout.strip() == "set()", done.stderr

@@ -2,11 +2,11 @@
 
 import pytest
 
-from core.errors import InkfillError
-from core.lru import empty_caches
-from core.schema import FillRequest
-from core.sentences import words
-from core.t5.network import Tree
+from core.base.errors import InkfillError
+from core.base.lru import empty_caches
+from core.base.schema import FillRequest
+from core.networks.t5.network import Tree
+from core.text.sentences import words
 
 DRAFT = "The room was ___, and the staff were ___."
 

@@ -8,9 +8,9 @@ from threading import Event
 import pytest
 from sqlalchemy import inspect
 
-from core.edits import AcceptRequest
-from core.errors import InkfillError
-from core.settings import Settings
+from core.base.errors import InkfillError
+from core.base.settings import Settings
+from core.files.edits import AcceptRequest
 from core.store import Store, backup
 from core.store.database import FILE_NAME, Database
 from core.store.models import Base

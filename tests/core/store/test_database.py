@@ -12,9 +12,9 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import event, select, text
 
-from core.edits import AcceptRequest
-from core.errors import InkfillError
-from core.settings import Settings
+from core.base.errors import InkfillError
+from core.base.settings import Settings
+from core.files.edits import AcceptRequest
 from core.store import Store, backup
 from core.store.database import FILE_NAME, Database
 from core.store.models import Base, PropertyRow

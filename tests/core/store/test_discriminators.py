@@ -1,6 +1,6 @@
 import pytest
 
-from core.errors import InkfillError
+from core.base.errors import InkfillError
 from core.store.discriminators import NewVersion
 
 

@@ -2,8 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from core import limits
-from core.errors import InkfillError
+from core.base import limits
+from core.base.errors import InkfillError
 from core.store import DraftConflict
 from core.store.database import FILE_NAME
 from core.store.models import OriginalRow

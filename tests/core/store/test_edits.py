@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from core.edits import AcceptRequest
-from core.errors import InkfillError
+from core.base.errors import InkfillError
+from core.files.edits import AcceptRequest
 from core.store.database import FILE_NAME
 
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import func, select
 
-from core.errors import InkfillError
+from core.base.errors import InkfillError
 from core.store import study_rating
 from core.store.models import Base, now
 from core.store.study_rating import Prolific

@@ -1,7 +1,7 @@
 import pytest
 
-from core.edits import AcceptRequest
-from core.errors import InkfillError
+from core.base.errors import InkfillError
+from core.files.edits import AcceptRequest
 from core.store.models import VisitorRow
 
 ACCEPT = AcceptRequest(draft="It was ___.", fills=["cold"], source="steered", consent=True, token="my token")

@@ -6,11 +6,12 @@ import json
 
 import pytest
 
-from core.errors import InkfillError
-from core.studies import agreed, display, plots
+from core.base.errors import InkfillError
+from core.studies import display, plots
 from core.studies.exchange import read_ratings, write_table
 from core.studies.records import Output
 from core.studies.report import make_report
+from core.workshop import agreed
 from tests.core.studies.making import Sitter, create, outputs
 
 HEADER = "item,system,rater,criterion,rating\n"

@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from core.errors import InkfillError
+from core.base.errors import InkfillError
 from core.studies.assignment import check_positions
 from core.studies.drafts import Batch, Recipe
 from core.studies.outputs import prepare, read_outputs, warnings

@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from core.sentences import sentences
+from core.text.sentences import sentences
 from core.training.masking import mask
 
 STORY = 'Mr. Lee kept bees. They lived by the old oak tree. "Stay back," he said. A storm came in June. The hives held.'

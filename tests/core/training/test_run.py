@@ -11,12 +11,12 @@ import torch
 from safetensors.numpy import load_file
 
 from app.cli.main import main
-from core.errors import InkfillError
+from core.base.errors import InkfillError
+from core.base.schema import FillRequest
+from core.base.settings import Settings
+from core.engine.models import Models
 from core.evaluation.infilling import bits_per_character
-from core.models import Models
-from core.schema import FillRequest
-from core.settings import Settings
-from core.t5.torch_runtime import TorchRuntime
+from core.networks.t5.torch_runtime import TorchRuntime
 from core.training.data import Examples
 from core.training.plan import Plan
 from core.training.run import _sources, run

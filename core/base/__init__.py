@@ -1,0 +1,1 @@
+"""What every layer shares: errors, limits, settings, and the requests and results."""

@@ -1,1 +1,0 @@
-"""What `self-attn`, `tcvae` and `inset` share: their rows, their cached decoding and their file."""

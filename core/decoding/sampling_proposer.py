@@ -1,0 +1,108 @@
+"""Proposes fills with a model that steps token by token: the sampler draws, the form restrains, the prior pushes."""
+
+from collections.abc import Sequence
+from functools import partial
+from threading import Event
+from typing import NamedTuple
+
+import numpy as np
+
+from core.decoding import sampler
+from core.decoding.form import Form
+from core.decoding.prior import prior_for
+from core.decoding.proposer import Ask, Fit, Lead, Proposal
+from core.decoding.rules import FillRules
+from core.decoding.sampler import Beam, Search, Start
+from core.decoding.windows import Window
+from core.infillers.profile import Profile
+from core.infillers.protocol import Infiller
+from core.text.english import content_words
+from core.text.template import Example
+
+_LATER_LEAD = 0.7  # how much less often each further lead is built on, in nats
+_LIKENESS_PUSH = 9.0
+_UNRELATED = 0.15  # the cosine of two words that have nothing to do with each other
+
+
+class Trace(NamedTuple):
+    """A whole fill's tokens, and the search that drew them."""
+
+    search: Search
+    beam: Beam
+
+
+class SamplingProposer:
+    def __init__(self, infiller: Infiller, profile: Profile) -> None:
+        self.infiller, self.profile = infiller, profile
+        self.version, self.runtime = infiller.version, infiller.runtime
+        self.normalise = infiller.vocabulary.normalise
+
+    def propose(self, asks: Sequence[Ask], stop: Event | None = None) -> list[list[Proposal]]:
+        searches = [self._search(ask) for ask in asks]
+        sampler.run(searches, stop)
+        return [proposals_of(search) for search in searches]
+
+    def score(self, window: Window, fills: Sequence[str]) -> Fit:
+        parts = []  # keywords are part of the template, so a fill is scored as the slots around them
+        for blank, fill in zip(window.blanks, fills, strict=False):
+            rest = fill if blank.asks else fill + blank.stop
+            for keyword in blank.keywords:
+                part, _, rest = rest.partition(keyword)
+                parts.append(part.rstrip())
+            parts.append(rest)
+        template = window.template
+        unfilled = [""] * (len(template.roles) - len(parts))
+        slots = self.infiller.log_probabilities(Example(template, (*parts, *unfilled)))[: len(parts)]
+        return Fit(sum(map(sum, slots)), sum(map(len, slots)), slots[-1][-1])
+
+    def _search(self, ask: Ask) -> Search:
+        blank, effort = ask.blank, ask.effort
+        near = self.infiller.nearness(content_words(blank.like)) if blank.like else None
+        starts = [self._start(ask, lead, -_LATER_LEAD * rank, near) for rank, lead in enumerate(ask.leads)]
+        temperature = self.profile.temperatures[blank.kind]
+        return Search(starts, effort.count, self.infiller.vocabulary.pieces, temperature, effort.random, effort.hurry)
+
+    def _start(self, ask: Ask, lead: Lead, log_weight: float, near: np.ndarray | None) -> Start:
+        if isinstance(lead.trace, Trace):
+            steps, move = lead.trace.search.starts[lead.trace.beam.start].steps, lead.trace.beam.move
+        else:
+            template = lead.window.template
+            steps = ask.memo[template] = ask.memo.get(template) or self.infiller.begin(template)
+            move = steps.first
+        before, after = lead.sides
+        form = Form(
+            FillRules(ask.blank, before, after, ask.avoid, self.profile, self.normalise), self.infiller.vocabulary
+        )
+        return Start(steps, move, form, partial(self._bias, ask, before, near), log_weight)
+
+    def _bias(
+        self,
+        ask: Ask,
+        before: str,
+        near: np.ndarray | None,
+        beam: Beam,
+        tokens: np.ndarray,
+        log_probabilities: np.ndarray,
+    ) -> np.ndarray:
+        target, bias = ask.blank.target, np.zeros(len(tokens))
+        if target:
+            prior = prior_for(target, self.infiller.vocabulary)
+            push = prior.push(before, beam.text, beam.word, tokens) * ask.effort.push * target.strength
+            # A word that the model finds out of place gets no help.
+            room = ask.effort.tolerance - (log_probabilities.max() - log_probabilities)
+            bias += np.minimum(push, np.maximum(2 * room, 0))
+        if near is not None:
+            bias += _LIKENESS_PUSH * np.clip(near[tokens] - _UNRELATED, 0, 0.4)
+        return bias
+
+
+def proposals_of(search: Search) -> list[Proposal]:
+    return [
+        Proposal(
+            beam.start,
+            search.starts[beam.start].form.rules.finish(beam.text),
+            Fit(beam.log_probability, beam.length, beam.last_log_probability),
+            Trace(search, beam),
+        )
+        for beam in search.whole
+    ]

@@ -1,0 +1,205 @@
+"""Cuts a draft into windows: a few open blanks with the plain text around them. Pure text.
+
+The cost of a window does not depend on the draft's length. Normalising here is for the model only; fills are spliced
+into the untouched draft.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from core.attributes.target import Target
+from core.base.schema import Kind
+from core.infillers.profile import SPAN_MODEL, Profile
+from core.text.draft import hide_markup, splice
+from core.text.markup import HEADING_MARKER, HIDDEN, LINE, LIST_MARKER
+from core.text.sentences import SENTENCE_CHARACTERS, Span, sentence_spans
+from core.text.template import MAX_SLOTS, Role, Template, roles_around_keywords
+
+UNFILLED = "..."
+"""How an open blank reads in a text that is judged before the blank is filled."""
+
+_INNER_CHARACTERS = 300
+_NEARBY_CHARACTERS = 520
+_LOOK_AHEAD = 3
+_WRAPPED_LINE = 55
+_PHRASE, _SENTENCE = "\1", "\2"
+
+
+@dataclass(frozen=True)
+class OpenBlank:
+    """A blank to fill, with everything that was asked of it."""
+
+    index: int
+    kind: Kind
+    keywords: tuple[str, ...] = ()
+    target: Target = Target()
+    dismissed: frozenset[str] = frozenset()
+    like: str = ""
+    min_words: int | None = None
+    max_words: int | None = None
+    stop: str = ""
+    """For a sentence, the closing mark that the draft already has."""
+
+    @property
+    def asks(self) -> bool:
+        """Whether it is a question or exclamation. The model sees that mark, and writes the words up to it."""
+        return self.kind == "sentence" and self.stop in ("?", "!")
+
+    @property
+    def unsteered(self) -> "OpenBlank":
+        return replace(self, target=Target())
+
+    @property
+    def roles(self) -> list[Role]:
+        role: Role = "phrase" if self.asks else self.kind
+        return roles_around_keywords(role, len(self.keywords)) if self.keywords else [role]
+
+
+@dataclass(frozen=True)
+class Window:
+    """`texts[i]` stands before `blanks[i]`. Blanks from `size` on belong to a later window, and are only shown."""
+
+    texts: tuple[str, ...]
+    blanks: tuple[OpenBlank, ...]
+    size: int
+
+    @property
+    def template(self) -> Template:
+        texts, roles = [self.texts[0]], []
+        for blank, text in zip(self.blanks, self.texts[1:], strict=True):
+            after = text if blank.asks else text.removeprefix(blank.stop)
+            texts += [*(f" {keyword}" for keyword in blank.keywords), after]
+            roles += blank.roles
+        return Template(tuple(texts), tuple(roles))
+
+    def around(self, position: int, fills: Sequence[str]) -> tuple[str, str]:
+        """The text before and after one blank, given the fills chosen so far."""
+        known = [*fills, *[UNFILLED] * (len(self.blanks) - len(fills))]
+        parts = [part for pair in zip(self.texts, [*known, ""], strict=True) for part in pair]
+        return "".join(parts[: 2 * position + 1]), "".join(parts[2 * position + 2 :])
+
+
+class Prose:
+    """The draft as the model reads it: the stretches between its blanks, in the form that its profile asks for."""
+
+    def __init__(
+        self, draft: str, spans: Sequence[Span], kinds: Sequence[Kind], note: str = "", profile: Profile = SPAN_MODEL
+    ) -> None:
+        self._profile = profile
+        marks = [_SENTENCE if kind in ("sentence", "paragraph") else _PHRASE for kind in kinds]
+        shown = splice(re.sub("[\1\2]", " ", draft if profile.keeps_lines else hide_markup(draft)), spans, marks)
+        self.gaps = re.split(
+            "[\1\2]", shown if profile.keeps_lines else _join_lines(shown, splice(draft, spans, marks))
+        )
+        self.stops = [
+            own[0] if mark == _SENTENCE and (own := re.match(r"\.+|[…,;:?!]", gap)) else ""
+            for mark, gap in zip(marks, self.gaps[1:], strict=True)
+        ]
+        note = " ".join(note.split())
+        self._note = note and note + (". " if note[-1].isalnum() else " ")
+
+    def before(self, index: int, fills: Mapping[int, str], budget: int = _NEARBY_CHARACTERS) -> str:
+        """At least `budget` characters before a blank, where the draft has them."""
+        text = self.gaps[index][-budget - 1 :]
+        while len(text) <= budget and index > 0:
+            index -= 1
+            text = self.gaps[index][-budget:] + fills.get(index, UNFILLED) + text
+        return text
+
+    def after(self, index: int, fills: Mapping[int, str], budget: int = _NEARBY_CHARACTERS) -> str:
+        text = self.gaps[index + 1][: budget + 1]
+        while len(text) <= budget and index + 2 < len(self.gaps):
+            index += 1
+            text += fills.get(index, UNFILLED) + self.gaps[index + 1][:budget]
+        return text
+
+    def between(self, first: int, last: int, fills: Mapping[int, str]) -> str:
+        """The text between two open blanks, through the locked ones."""
+        return "".join(self.gaps[index] + fills[index] for index in range(first + 1, last)) + self.gaps[last]
+
+    def group(self, blanks: Sequence[OpenBlank], locked: Mapping[int, str]) -> list[list[OpenBlank]]:
+        """The blanks of each window."""
+        groups: list[list[OpenBlank]] = []
+        inner = 0
+        for blank in blanks:
+            group = groups[-1] if groups else []
+            gap = self.between(group[-1].index, blank.index, locked) if group else ""
+            inner += len(gap)
+            if (
+                group
+                and (gap.strip(" .") or not self._profile.parts_adjacent_blanks)
+                and inner <= _INNER_CHARACTERS
+                and len(group) < self._profile.window_blanks
+                and sum(len(each.roles) for each in [*group, blank]) <= MAX_SLOTS - _LOOK_AHEAD
+                and "paragraph" not in (group[-1].kind, blank.kind)
+            ):
+                group.append(blank)
+            else:
+                groups.append([blank])
+                inner = 0
+        return groups
+
+    def window(self, group: Sequence[OpenBlank], later: Sequence[OpenBlank], fills: Mapping[int, str]) -> Window:
+        """`fills` has every blank before the group, and the locked ones. `later` are the open blanks after it."""
+        inner = [self.between(a.index, b.index, fills) for a, b in zip(group, group[1:], strict=False)]
+        size = self._profile.window_characters
+        room = size - sum(map(len, inner))
+        before = self.before(group[0].index, fills, size)
+        right_room = max(2 * room // 5, room - len(before))
+
+        shown, texts, last = list(group), [""], group[-1].index
+        for blank in later:
+            texts[-1] += self.between(last, blank.index, fills)[: right_room + 1]
+            if sum(map(len, texts)) > right_room or len(texts) > _LOOK_AHEAD:
+                break
+            if texts[-1].strip(" ."):
+                shown.append(OpenBlank(blank.index, blank.kind, stop=blank.stop))
+                texts.append("")
+            last = blank.index
+        else:
+            texts[-1] += self.after(last, fills, size)
+        texts[-1] = _head(texts[-1], max(20, right_room - sum(map(len, texts[:-1]))))
+        left = self._note + _tail(before, max(size // 4, room - sum(map(len, texts))))
+        return Window((left, *inner, *texts), tuple(shown), len(group))
+
+    def continues(self, blank: OpenBlank, earlier: OpenBlank, locked: Mapping[int, str]) -> bool:
+        """Whether two blanks share a sentence, so that one's fill must be chosen for the other's."""
+        gap = self.between(earlier.index, blank.index, locked)
+        inside = earlier.kind in ("word", "phrase") and len(gap) < SENTENCE_CHARACTERS
+        return inside and len(sentence_spans(f"X{gap}X")) == 1
+
+
+def _head(text: str, budget: int) -> str:
+    """At most `budget` characters from the start, ending with a sentence if that keeps a fair part of them."""
+    if len(text) <= budget:
+        return text
+    ends = [end for _, end in sentence_spans(text[: budget + 1])[:-1] if end > budget // 3]
+    return text[: ends[-1]] if ends else text[:budget].rpartition(" ")[0] or text[:budget]
+
+
+def _tail(text: str, budget: int) -> str:
+    """At most `budget` characters from the end, beginning with a sentence if that keeps a fair part of them."""
+    if len(text) <= budget:
+        return text
+    text = text[-budget:]
+    starts = [start for start, _ in sentence_spans(text)[1:] if start < 2 * budget // 3]
+    return text[starts[0] :] if starts else text.partition(" ")[2] or text
+
+
+def _join_lines(shown: str, typed: str) -> str:
+    """The text without line ends. Where one was all that parted two items or sentences, a comma or a full stop does."""
+    lines = [(line, text) for line in LINE.finditer(shown) if (text := " ".join(line[0].replace(HIDDEN, "").split()))]
+    joined = []
+    for (line, text), (below, next_text) in zip(lines, [*lines[1:], (None, "")], strict=False):
+        item = LIST_MARKER.match(typed, *line.span())
+        if text[-1].isalnum() or text[-1] == _PHRASE:
+            adjacent = below is not None and typed[line.end() : below.start()] in ("\n", "\r\n", "\r")
+            next_item = below is not None and LIST_MARKER.match(typed, *below.span())
+            runs_on = next_text[:1].islower() or next_text[:1] == _PHRASE or len(text) > _WRAPPED_LINE
+            if item and next_item:
+                text += ","
+            elif next_item or not (adjacent and runs_on) or HEADING_MARKER.match(typed, *line.span()):
+                text += "."
+        joined.append(text)
+    return " ".join(joined)

@@ -1,0 +1,1 @@
+"""Running a request from its draft to its result."""

@@ -1,0 +1,120 @@
+"""Works out what a request asks of each blank, and refuses what cannot be done. It needs no model."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from core.attributes.library import Library
+from core.attributes.target import Target
+from core.base.errors import InkfillError
+from core.base.schema import BlankOptions, FillRequest, Kind
+from core.decoding.windows import OpenBlank, Prose
+from core.infillers.profile import SPAN_MODEL, Profile
+from core.infillers.registry import FAMILIES, gradient_module
+from core.text.draft import Blank
+from core.text.guard import BLANK, describes_group, has_slur, looks_english
+from core.text.sentences import holds_term, sentence_around, sentences
+
+_SAMPLED_CHARACTERS = 2_000
+
+
+@dataclass
+class Brief:
+    request: FillRequest
+    blanks: list[Blank]
+    prose: Prose
+    """The draft as plain sentences, which is how the guard and the discriminators read it."""
+    open: list[OpenBlank] = field(default_factory=list)
+    """The blanks that are not locked. Their targets are what may be pushed."""
+    targets: list[Target] = field(default_factory=list)
+    """What was asked for each blank, locked or not: relevance is measured against this."""
+    notes: list[str] = field(default_factory=list)
+
+    def prose_for(self, profile: Profile) -> Prose:
+        """The draft as a model with this profile reads it."""
+        return self.prose if profile is SPAN_MODEL else _prose(self.request, self.blanks, profile)
+
+
+def make_brief(request: FillRequest, found: Sequence[Blank], library: Library) -> Brief:
+    if request.method == "gradient" and (family := request.model.partition(":")[0]) in FAMILIES:
+        gradient_module(family)
+    for name, indices in (("locked", request.locked), ("options", request.options)):
+        if stray := [index for index in indices if not 0 <= index < len(found)]:
+            raise InkfillError(f"{name} names blank {stray[0]}, but the draft's blanks are 0 to {len(found) - 1}.")
+    options = [request.options.get(index, BlankOptions()) for index in range(len(found))]
+    blanks = [_with_options(blank, chosen) for blank, chosen in zip(found, options, strict=True)]
+    prose = _prose(request, blanks, SPAN_MODEL)
+    brief = Brief(request, blanks, prose)
+
+    asked = [tuple(request.attributes) if blank.attributes is None else blank.attributes for blank in blanks]
+    targets = {each: library.target(each) for each in dict.fromkeys([tuple(request.attributes), *asked])}
+    brief.targets = [targets[each] for each in asked]
+    guarded = []
+    for index, (blank, chosen, target) in enumerate(zip(blanks, options, brief.targets, strict=True)):
+        if index in request.locked:
+            if missing := [keyword for keyword in blank.keywords if not holds_term(request.locked[index], keyword)]:
+                brief.notes.append(f"The locked fill of blank {index + 1} lacks the keyword {missing[0]}.")
+            continue
+        _check_keywords(blank, index, request.avoid)
+        if any(aim.unkind for aim in target.aims) and _about_group(prose, index, request.locked):
+            target = Target(tuple(aim for aim in target.aims if not aim.unkind))
+            guarded.append(index)
+        brief.open.append(
+            OpenBlank(
+                index,
+                blank.kind,
+                tuple(" ".join(keyword.split()) for keyword in blank.keywords),
+                target,
+                frozenset(chosen.dismissed),
+                chosen.like or "",
+                chosen.min_words,
+                chosen.max_words,
+                prose.stops[index],
+            )
+        )
+    if guarded:
+        brief.notes.append(
+            f"No negative push was given to {numbered(guarded)}: the sentence is about a group of people, or someone "
+            "named by one."
+        )
+    if not looks_english(request.draft[max(0, blanks[0].start - _SAMPLED_CHARACTERS) :][: 2 * _SAMPLED_CHARACTERS]):
+        brief.notes.append("This draft does not look like English. Fills and steering are made for English.")
+    return brief
+
+
+def seed_for(request: FillRequest) -> int:
+    return secrets.randbelow(2**31) if request.seed is None else request.seed
+
+
+def numbered(indices: Sequence[int]) -> str:
+    """Blanks as a writer counts them, from 1."""
+    return f"blank{'s' * (len(indices) > 1)} {', '.join(str(index + 1) for index in indices)}"
+
+
+def _prose(request: FillRequest, blanks: Sequence[Blank], profile: Profile) -> Prose:
+    kinds: list[Kind] = [blank.kind for blank in blanks]
+    return Prose(request.draft, [(blank.start, blank.end) for blank in blanks], kinds, request.note, profile)
+
+
+def _with_options(blank: Blank, options: BlankOptions) -> Blank:
+    return replace(
+        blank,
+        kind=options.kind or blank.kind,
+        keywords=blank.keywords if options.keywords is None else tuple(dict.fromkeys(options.keywords)),
+        attributes=blank.attributes if options.attributes is None else tuple(options.attributes),
+    )
+
+
+def _check_keywords(blank: Blank, index: int, avoid: Sequence[str]) -> None:
+    for keyword in blank.keywords:
+        if has_slur(keyword):
+            raise InkfillError(f"A keyword of blank {index + 1} is a slur, and Inkfill does not write those.")
+        if any(holds_term(keyword, term) for term in avoid):
+            raise InkfillError(f"{keyword} is a keyword of blank {index + 1} and a word never to suggest. Choose one.")
+
+
+def _about_group(prose: Prose, index: int, locked: dict[int, str]) -> bool:
+    left, right = prose.before(index, locked), prose.after(index, locked)
+    before, after = sentence_around(left, "X", right)
+    previous = sentences(left[: len(left) - len(before)])[-1:]
+    return describes_group(before + BLANK + after, *previous)

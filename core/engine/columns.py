@@ -1,0 +1,111 @@
+"""A column of candidates as it grows, window by window."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from core.attributes.reader import Reader
+from core.base.schema import Candidate, Token
+from core.decoding.windows import OpenBlank, Prose, Window
+from core.engine.brief import Brief
+from core.steering.guided import WindowResult
+from core.steering.sliders import Sliders
+from core.text.draft import splice
+from core.text.sentences import sentence_around
+from core.text.typography import Typography
+
+_FLUENCY_SCALE = 4.0  # a mean of -2.8 nats a token reads as 0.5
+
+
+@dataclass
+class DraftCandidate:
+    """One candidate for the whole draft. Fills, relevances and tokens are by the blank's index."""
+
+    fills: dict[int, str]
+    relevances: dict[int, float] = field(default_factory=dict)
+    log_probability: float = 0.0
+    length: int = 0
+    tokens: dict[int, list[Token]] = field(default_factory=dict)
+
+
+class Column:
+    def __init__(self, brief: Brief, prose: Prose, typography: Typography, steered: bool) -> None:
+        self._brief, self._prose, self._typography = brief, prose, typography
+        request = brief.request
+        self._pushed = steered and request.relevance > 0
+        self.candidates = [DraftCandidate(dict(request.locked))]
+        self.alternatives = {index: [fill] for index, fill in request.locked.items()}
+
+    def plan(
+        self, group: Sequence[OpenBlank], later: Sequence[OpenBlank], continued: bool
+    ) -> tuple[tuple[Window, ...], Sliders]:
+        """The windows to fill next, and how to steer them.
+
+        A new sentence is written once, after the best candidate's earlier fills, and serves every candidate. Only a
+        sentence that is `continued` needs a window for each.
+        """
+        request = self._brief.request
+        steered = self._pushed and any(blank.target for blank in group)
+        group = group if steered else [blank.unsteered for blank in group]
+        candidates = self.candidates if continued else self.candidates[:1]
+        windows = tuple(self._prose.window(group, later, so_far.fills) for so_far in candidates)
+        return windows, Sliders(request.relevance, request.fluency) if steered else Sliders()
+
+    def extend(self, group: Sequence[OpenBlank], result: WindowResult, continued: bool) -> None:
+        additions, earlier = result.candidates, self.candidates
+        if continued:
+            pairs = [(earlier[addition.window], addition) for addition in additions]
+        else:
+            pairs = [
+                (earlier[i % len(earlier)], additions[i % len(additions)])
+                for i in range(max(len(earlier), len(additions)))
+            ]
+        indices = [blank.index for blank in group]
+        self.candidates = [
+            replace(
+                so_far,
+                fills=so_far.fills | dict(zip(indices, map(self._typography, addition.fills), strict=True)),
+                relevances=dict(so_far.relevances),
+                log_probability=so_far.log_probability + addition.fit.log_probability,
+                length=so_far.length + addition.fit.tokens,
+                tokens=so_far.tokens
+                | {
+                    index: tokens
+                    for count, index in enumerate(indices, 1)
+                    if (tokens := result.tokens.get((addition.window, addition.fills[:count])))
+                },
+            )
+            for so_far, addition in pairs
+        ]
+        for index, fills in zip(indices, result.alternatives, strict=True):
+            shown = [so_far.fills[index] for so_far in self.candidates]
+            self.alternatives[index] = list(dict.fromkeys([*shown, *map(self._typography, fills)]))[: len(fills)]
+
+    def measure(self, indices: Sequence[int], reader: Reader) -> None:
+        """Reads the sentences that hold these blanks' fills."""
+        prose, targets = self._brief.prose, self._brief.targets
+        wanted = [(so_far, index) for so_far in self.candidates for index in indices if targets[index]]
+        texts = []
+        for so_far, index in wanted:
+            fill = so_far.fills[index]
+            before, after = sentence_around(prose.before(index, so_far.fills), fill, prose.after(index, so_far.fills))
+            texts.append(before + fill + after)
+        for (so_far, index), features in zip(wanted, reader.texts(texts) if texts else [], strict=True):
+            so_far.relevances[index] = math.exp(targets[index].log_probability(features[None])[0])
+
+    def shown(self) -> list[Candidate]:
+        draft = self._brief.request.draft
+        spans = [(blank.start, blank.end) for blank in self._brief.blanks]
+        distinct: dict[str, Candidate] = {}
+        for so_far in self.candidates:
+            fills = [so_far.fills.get(index, draft[start:end]) for index, (start, end) in enumerate(spans)]
+            relevances = so_far.relevances.values()
+            candidate = Candidate(
+                text=splice(draft, spans, fills),
+                fills=fills,
+                relevance=round(sum(relevances) / len(relevances), 4) if relevances else None,
+                fluency=round(math.exp(so_far.log_probability / max(so_far.length, 1) / _FLUENCY_SCALE), 4),
+                tokens=[so_far.tokens.get(index, []) for index in range(len(spans))] if so_far.tokens else [],
+            )
+            distinct.setdefault(candidate.text, candidate)
+        return list(distinct.values())

@@ -1,0 +1,126 @@
+"""FillRequest -> FillResult: the one door for the page, the API, the command line and evaluation.
+
+An engine keeps models and caches but no state: the same request and seed give the same result, cached or not.
+Threads may share one. They take turns a window at a time, so a long draft does not hold up a short one.
+"""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from threading import Event
+from time import perf_counter
+
+import numpy as np
+
+from core.attributes.library import Library
+from core.base.errors import InkfillError
+from core.base.lru import LRU
+from core.base.schema import DEFAULT_MODEL, FillRequest, FillResult, Progress, Shade, validate
+from core.base.settings import Settings
+from core.base.waiting import current_wait
+from core.engine.brief import Brief, make_brief
+from core.engine.filling import Filling
+from core.engine.models import Models
+from core.engine.rewrite import plan_rewrite, read_sentences, untouched
+from core.engine.turns import Meter, Turns
+from core.steering.guided import WindowRequest, WindowResult
+from core.store import Store
+from core.text.draft import check_blanks, find_blanks
+
+_CACHED_WINDOWS = 1024
+_TEXTS_A_TURN = 16
+
+
+class Engine:
+    def __init__(self, settings: Settings | None = None, library: Library | None = None) -> None:
+        """Models are loaded when first needed. The library is by default the one in the data folder."""
+        settings = settings or Settings()
+        self._library = library or Library(Store.open(settings))
+        self._models = Models(settings)
+        self._windows: LRU[WindowRequest, WindowResult] = LRU(_CACHED_WINDOWS)
+        self._turn = Turns().take
+        self._loading = False
+        self.ready = False
+        """Whether the default model is loaded."""
+
+    @property
+    def status(self) -> str:
+        """What loading is waiting for, in a writer's words. Empty when nothing is loading."""
+        return (current_wait() or "Loading the model.") if self._loading else ""
+
+    def load(self, model: str = DEFAULT_MODEL) -> None:
+        """Downloads, converts and loads the model, so that the first request need not."""
+        with self._turn(None):
+            self._load(model)
+
+    def fill(self, request: FillRequest) -> FillResult:
+        return deque(self.stream(request), maxlen=1)[0].result
+
+    def stream(self, request: FillRequest, stop: Event | None = None, meter: Meter = nullcontext) -> Iterator[Progress]:
+        """The result so far after each window; the last is whole. Setting `stop` raises Stopped within a step."""
+        blanks = find_blanks(request.draft)
+        check_blanks(request.draft, blanks)
+        yield from self._stream(make_brief(request, blanks, self._library), stop, meter)
+
+    def rewrite(self, request: FillRequest) -> FillResult:
+        """Takes finished text, and refills the spans that pull against the request's attributes."""
+        return deque(self.stream_rewrite(request), maxlen=1)[0].result
+
+    def stream_rewrite(
+        self, request: FillRequest, stop: Event | None = None, meter: Meter = nullcontext
+    ) -> Iterator[Progress]:
+        target = self._library.target(request.attributes)
+        planned, blanks, notes = plan_rewrite(request, target, lambda texts: self._read(texts, stop, meter))
+        if not blanks:
+            yield Progress(done=0, total=0, result=untouched(request, notes))
+            return
+        brief = make_brief(planned, blanks, self._library)
+        brief.notes += notes
+        yield from self._stream(brief, stop, meter)
+
+    def shade(
+        self, text: str, attributes: Sequence[str], stop: Event | None = None, meter: Meter = nullcontext
+    ) -> Iterator[Shade]:
+        """Each sentence of the text, with the probability that it has the attributes."""
+        request = validate(FillRequest, {"draft": text, "attributes": list(attributes)})
+        if not (target := self._library.target(request.attributes)):
+            raise InkfillError("Choose an attribute to shade the sentences by.")
+        for (start, end), _, relevance in read_sentences(text, target, lambda texts: self._read(texts, stop, meter)):
+            yield Shade(start=start, end=end, relevance=round(relevance, 4))
+
+    def score(self, name: str, texts: Sequence[str]) -> Iterator[dict[str, float]]:
+        """For each text, the probability of each of the attribute's labels."""
+        discriminator, _ = self._library.live(name)
+        for features in self._read(texts):
+            yield dict(zip(discriminator.labels, discriminator.probabilities(features[None])[0].tolist(), strict=True))
+
+    def _read(
+        self, texts: Sequence[str], stop: Event | None = None, meter: Meter = nullcontext
+    ) -> Iterator[np.ndarray]:
+        for start in range(0, len(texts), _TEXTS_A_TURN):
+            with self._turn(stop), meter():
+                features = self._models.reader.texts(texts[start : start + _TEXTS_A_TURN])
+            yield from features
+
+    def _stream(self, brief: Brief, stop: Event | None = None, meter: Meter = nullcontext) -> Iterator[Progress]:
+        filling, seconds, total = None, 0.0, len(brief.blanks)
+        while True:
+            with self._turn(stop):
+                if filling is None:
+                    self._load(brief.request.model)
+                    filling = Filling(brief, self._models, self._windows, stop)
+                with meter():
+                    started = perf_counter()
+                    filling.step()
+                    seconds += perf_counter() - started
+            yield Progress(done=filling.done, total=total, result=filling.result(seconds))
+            if filling.done == total:
+                return
+
+    def _load(self, model: str) -> None:
+        self._loading = True
+        try:
+            self._models.proposer(model)
+            self.ready |= model == DEFAULT_MODEL
+        finally:
+            self._loading = False

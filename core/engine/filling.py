@@ -1,0 +1,168 @@
+"""One request under way: it fills a window at a time, and can give the result so far after each."""
+
+from collections.abc import Generator, Iterator
+from dataclasses import asdict, replace
+from threading import Event
+from typing import TYPE_CHECKING, cast
+
+from core.base.errors import InkfillError
+from core.base.lru import LRU
+from core.base.schema import Alternatives, BlankResult, FillResult
+from core.decoding.proposer import Scorer, Speller
+from core.decoding.rules import straighten
+from core.decoding.sampling_proposer import SamplingProposer
+from core.decoding.windows import OpenBlank
+from core.engine.brief import Brief, numbered, seed_for
+from core.engine.columns import Column
+from core.engine.models import Models
+from core.steering.guided import NoFill, WindowRequest, WindowResult, fill_windows
+from core.text.typography import Typography
+
+if TYPE_CHECKING:
+    from core.steering.gradient import Controller
+
+_SCORED_CHARACTERS = 200
+_WEAK = 0.35
+
+
+class Filling:
+    def __init__(
+        self, brief: Brief, models: Models, cache: LRU[WindowRequest, WindowResult], stop: Event | None
+    ) -> None:
+        self._brief, self._cache, self._stop = brief, cache, stop
+        self._request = request = brief.request
+        self._proposer = proposer = models.proposer(request.model)
+        self._prose = brief.prose_for(proposer.profile)
+        self._reader = models.reader if any(brief.targets) or any(blank.like for blank in brief.open) else None
+        self._controller: Controller | None = None
+        if request.method == "gradient" and request.relevance > 0 and any(blank.target for blank in brief.open):
+            from core.steering import gradient  # it imports torch
+
+            model = models.differentiable(request.model)
+            self._controller = gradient.Controller(request, cast(SamplingProposer, proposer), model, self._reader, stop)
+        self._seed = seed_for(request)
+        typography = Typography(request.draft, proposer.normalise if isinstance(proposer, Speller) else straighten)
+        self._columns = [
+            Column(brief, self._prose, typography, steered)
+            for steered in ([False, True] if any(brief.targets) else [False])
+        ]
+        self._groups = self._prose.group(brief.open, request.locked)
+        self._waiting = list(brief.open)
+        self._continued = False
+        self._measured = 0  # the blanks before this are in finished sentences, whose relevance is known
+        self._notes = list(brief.notes)
+        self._work = self._windows()
+
+    @property
+    def done(self) -> int:
+        """How many blanks, from the first, have their fills."""
+        return self._waiting[0].index if self._waiting else len(self._brief.blanks)
+
+    def step(self) -> None:
+        """Fills a window. Gradient steering is slow, so a step of it is one token, and others wait no longer."""
+        next(self._work)
+
+    def _windows(self) -> Iterator[None]:
+        if not self._groups:
+            self._score_locked()
+            self._measure(self.done)
+            yield
+        for group in self._groups:
+            later = self._waiting[len(group) :]
+            yield from self._fill(group, later)
+            self._waiting = later
+            self._continued = bool(later) and self._brief.prose.continues(later[0], group[-1], self._request.locked)
+            self._measure(group[0].index if self._continued else self.done)
+            yield
+
+    def _measure(self, finished: int) -> None:
+        if self._reader:
+            for column in self._columns:
+                column.measure(range(self._measured, self.done), self._reader)
+        self._measured = finished
+
+    def _fill(self, group: list[OpenBlank], later: list[OpenBlank]) -> Iterator[None]:
+        request = self._request
+        asked = [
+            WindowRequest(
+                self._proposer.version, *plan, request.candidates, tuple(request.avoid), self._seed, request.beams
+            )
+            for plan in (column.plan(group, later, self._continued) for column in self._columns)
+        ]
+        try:
+            results = yield from self._run(asked)
+        except NoFill as failure:
+            index = failure.blank.index
+            if not failure.blank.keywords:
+                raise InkfillError(
+                    f"Nothing fits blank {index + 1}. Loosen its length, or the words and fills ruled out."
+                ) from None
+            self._notes.append(f"The keywords of blank {index + 1} did not fit: {', '.join(failure.blank.keywords)}.")
+            loosened = [replace(blank, keywords=()) if blank.index == index else blank for blank in group]
+            yield from self._fill(loosened, later)
+            return
+        for column, result in zip(self._columns, results, strict=True):
+            column.extend(group, result, self._continued)
+
+    def _run(self, asked: list[WindowRequest]) -> Generator[None, None, list[WindowResult]]:
+        controller = self._controller if asked[-1].sliders.relevance else None
+        results = self._cache.fetch(
+            asked[:-1] if controller else asked,
+            lambda missing: fill_windows(missing, self._proposer, self._reader, self._stop),
+        )
+        if controller:
+            results.append((yield from controller.fill_window(asked[-1])))
+        return results
+
+    def _score_locked(self) -> None:
+        """Fluency is of the fills that the model chose. With every blank locked, it is of the first window's."""
+        if not isinstance(self._proposer, Scorer):
+            return
+        locked = self._request.locked
+        group = self._prose.group([OpenBlank(index, blank.kind) for index, blank in enumerate(self._brief.blanks)], {})[
+            0
+        ]
+        fills = [locked[blank.index][:_SCORED_CHARACTERS] for blank in group]
+        fit = self._proposer.score(self._prose.window(group, [], locked), fills)
+        for column in self._columns:
+            column.candidates[0].log_probability, column.candidates[0].length = fit.log_probability, fit.tokens
+
+    def result(self, seconds: float) -> FillResult:
+        brief, request, done = self._brief, self._request, self.done
+        unmodified, steered = [*(column.shown() for column in self._columns), []][:2]
+
+        def alternatives(index: int) -> Alternatives:
+            lists = [column.alternatives[index] if index < done else [] for column in self._columns]
+            return Alternatives(unmodified=lists[0], steered=[*lists, []][1])
+
+        notes = list(self._notes)
+        pushed = [blank.index for blank in brief.open if blank.target]
+        if pushed and not self._waiting:
+            if request.relevance == 0:
+                notes.append("Relevance is 0, so steering changed nothing and the columns are the same.")
+            elif unmodified[0].fills == steered[0].fills:
+                met = (steered[0].relevance or 0) >= 0.5
+                why = "The unmodified one already has the attribute." if met else "Try more relevance or less fluency."
+                notes.append(f"Steering changed nothing in the best candidate. {why}")
+            elif weak := [index for index in pushed if self._columns[1].candidates[0].relevances[index] < _WEAK]:
+                notes.append(f"Steering did little for {numbered(weak)}. Try more relevance, or blank more words.")
+        aims = [aim for target in brief.targets for aim in target.aims]
+        return FillResult(
+            draft=request.draft,
+            blanks=[
+                BlankResult(start=blank.start, end=blank.end, kind=blank.kind, alternatives=alternatives(index))
+                for index, blank in enumerate(brief.blanks)
+            ],
+            unmodified=unmodified,
+            steered=steered,
+            notes=notes,
+            seed=self._seed,
+            seconds=round(seconds, 3),
+            settings=request.model_dump(mode="json", exclude={"draft", "seed"})
+            | ({"gradient": asdict(self._controller.parameters)} if self._controller else {}),
+            versions={
+                "model": f"{request.model}@{self._proposer.version}",
+                "runtime": self._proposer.runtime,
+                "discriminators": {aim.discriminator.name: aim.version for aim in aims},
+            },
+        )

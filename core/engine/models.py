@@ -1,0 +1,55 @@
+"""Loads models when they are first asked for, and keeps them."""
+
+from functools import cached_property, lru_cache
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from core.attributes.reader import Reader
+from core.base.errors import InkfillError
+from core.base.settings import Settings
+from core.decoding.proposer import Proposer
+from core.decoding.sampling_proposer import SamplingProposer
+from core.infillers.protocol import Infiller
+from core.infillers.registry import FAMILIES, gradient_module, identify
+from core.networks.t5.checkpoint import T5_BASE, Checkpoint
+from core.networks.t5.network import Encoder
+from core.networks.t5.runtime import Runtime, choose_runtime
+
+if TYPE_CHECKING:
+    from core.infillers.differentiable import Differentiable
+
+_KEPT_MODELS = 2
+
+
+class Models:
+    def __init__(self, settings: Settings, runtime: Runtime | None = None) -> None:
+        self.settings, self._runtime = settings, runtime
+        self.proposer = lru_cache(_KEPT_MODELS)(self._load_proposer)
+        self.differentiable = lru_cache(_KEPT_MODELS)(self._load_differentiable)
+
+    @cached_property
+    def runtime(self) -> Runtime:
+        return self._runtime or choose_runtime(self.settings)
+
+    @cached_property
+    def reader(self) -> Reader:
+        """One frozen encoder reads the candidates of every infiller."""
+        return Reader(self.base_encoder)
+
+    @cached_property
+    def base_encoder(self) -> Encoder:
+        return Encoder(Checkpoint(T5_BASE), self.runtime)
+
+    def infiller(self, model: str) -> Infiller:
+        """The model's token-by-token interface, for gradient steering and for measurements."""
+        if not isinstance(proposer := self.proposer(model), SamplingProposer):
+            raise InkfillError(f"The model {model} gives only finished fills, and cannot be followed token by token.")
+        return proposer.infiller
+
+    def _load_proposer(self, model: str) -> Proposer:
+        source = identify(model)
+        family = FAMILIES[source.family]
+        return SamplingProposer(import_module(family.module).load(source, self), family.profile)
+
+    def _load_differentiable(self, model: str) -> "Differentiable":
+        return import_module(gradient_module(identify(model).family)).load(self.infiller(model), self)

@@ -1,0 +1,1 @@
+"""Reading and writing the formats that users bring: documents, tables and exports."""

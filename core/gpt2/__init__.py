@@ -1,1 +1,0 @@
-"""GPT-2 as an infiller: the two input formats, the network, and its cache."""

@@ -1,0 +1,1 @@
+"""The research baselines. They are imported only when one is chosen by name."""

@@ -1,0 +1,1 @@
+"""`atip` and `ilm`, which are GPT-2 with an adapter."""

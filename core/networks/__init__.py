@@ -1,0 +1,1 @@
+"""Finding, loading and running weights. Nothing here knows about blanks or attributes."""

@@ -1,0 +1,1 @@
+"""T5's files, its layers, and the two runtimes that execute them."""

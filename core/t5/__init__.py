@@ -1,1 +1,0 @@
-"""T5 itself: its files, its vocabulary, its layers, and the runtimes that execute them."""

@@ -1,0 +1,1 @@
+"""Pure functions on text: blanks, markup, sentences, English word classes and the guard."""

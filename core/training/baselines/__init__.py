@@ -1,0 +1,1 @@
+"""How each research baseline is trained."""

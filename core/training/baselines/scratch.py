@@ -1,0 +1,98 @@
+"""`self-attn` and `tcvae`, as things to train. A new model fits its tokenizer to the training text first."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
+
+from core.base.errors import InkfillError
+from core.infillers.baselines import weights
+from core.infillers.baselines.scratch import Batch, Scratch, fit_tokenizer
+from core.infillers.baselines.self_attn import SelfAttention
+from core.infillers.baselines.tcvae import Tcvae
+from core.infillers.registry import Source
+from core.networks.packed import has_bfloat16
+from core.text.template import Example
+from core.training.loop import Loss, Trainable
+
+_TCVAE = {"width": 256, "heads": 4, "inner": 768, "layers": 2, "latent": 64, "shared": True}
+SHAPES: dict[str, dict[str, weights.Settings]] = {
+    "self-attn": {"new": {"width": 256, "heads": 4, "inner": 512, "layers": 3}},
+    "tcvae": {
+        "new": _TCVAE,
+        "no-latent": _TCVAE | {"latent": 0},
+        "no-sharing": _TCVAE | {"shared": False},
+        "neither": _TCVAE | {"latent": 0, "shared": False},
+    },
+}
+"""What `--model FAMILY:SHAPE` starts from."""
+
+FREE_NATS = 6.0
+"""The KL that an example may have at no cost. Without this the decoder learns to do without z, and the KL dies."""
+_FIRST_KL_WEIGHT = 0.05
+_ANNEALING = 0.25  # of the run
+
+Kind = TypeVar("Kind", bound=Scratch)
+
+
+class _FromScratch(Trainable, Generic[Kind]):
+    def __init__(self, build: Callable[[weights.Settings], Kind], source: Source, texts: Sequence[str]) -> None:
+        super().__init__()
+        self._source, shapes = source, SHAPES[source.family]
+        self.network: Kind
+        if source.adapter:
+            self.network, self._settings = weights.read(source.adapter, build)
+            self.version = source.adapter.digest()
+        elif source.base in shapes:
+            self._settings = shapes[source.base] | {"tokenizer": fit_tokenizer(texts)}
+            self.network = build(self._settings)
+            self.version = hashlib.sha256(repr(self._settings).encode()).hexdigest()[:12]
+        else:
+            names = ", ".join(f"{source.family}:{name}" for name in shapes)
+            raise InkfillError(f"{source.family} is trained from scratch, not from {source.base}. Choose {names}.")
+        count = sum(weight.numel() for weight in self.network.parameters())
+        self.summary = f"A transformer of {count / 1e6:.1f} million weights (`{source.family}:{source.base}`)"
+
+    @contextmanager
+    def _quickly(self) -> Iterator[None]:
+        """On a CPU, the fused attention's backward pass is slower than the plain one for sentences this short."""
+        rough = torch.is_grad_enabled() and has_bfloat16(self.network.device)
+        with torch.autocast("cpu", enabled=rough), sdpa_kernel(SDPBackend.MATH):
+            yield
+
+    def export(self, folder: Path) -> None:
+        weights.write(folder, self._source.family, self._source.base, self._settings, self.network)
+
+
+class TrainableSelfAttention(_FromScratch[SelfAttention]):
+    batch, batches = 32, 2
+
+    def forward(self, examples: Sequence[Example]) -> Loss:
+        batch = Batch(self.network, examples)
+        with self._quickly():
+            states, _ = self.network.read(self.network.remember(batch.scripts), batch.rows, batch.seen)
+            return Loss(batch.nats(states), batch.tokens)
+
+
+class TrainableTcvae(_FromScratch[Tcvae]):
+    """It is validated by the whole bound, so that z gains nothing by carrying the answer."""
+
+    batch, batches = 16, 2
+    figures = ("KL",)
+
+    def forward(self, examples: Sequence[Example]) -> Loss:
+        with self._quickly():
+            nats, divergence, tokens = self.network.bound(examples)
+        weight = min(1.0, _FIRST_KL_WEIGHT + self.progress / _ANNEALING)
+        objective = nats + weight * divergence.clamp(min=FREE_NATS * len(examples))
+        return Loss(nats + divergence, tokens, objective, (divergence.item() / len(examples),))
+
+
+def trainable(source: Source, texts: Sequence[str]) -> Trainable:
+    if source.family == "tcvae":
+        return TrainableTcvae(Tcvae, source, texts)
+    return TrainableSelfAttention(SelfAttention, source, texts)

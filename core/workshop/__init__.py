@@ -1,0 +1,1 @@
+"""Making attributes from examples, and retraining them from a writer's choices."""

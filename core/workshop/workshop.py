@@ -1,0 +1,289 @@
+"""The owner's door to attributes: creating, describing, retraining, rolling back, exporting and deleting them.
+
+Long work holds no lock and stores nothing until its last step, one transaction. So stopping or killing it leaves the
+live version as it was.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cached_property, partial
+from random import Random
+from threading import Event
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from core.attributes.discriminator import NAME_CHARACTERS, Discriminator
+from core.attributes.fit import Labelled
+from core.attributes.library import Library, as_version
+from core.attributes.target import canonical
+from core.base.errors import InkfillError, Stopped
+from core.files.texts import Row
+from core.store import Store
+from core.store.discriminators import SHIPPED
+from core.text.guard import is_profane
+from core.workshop import create, lessons, retrain
+from core.workshop.background import Background, shipped_background
+from core.workshop.create import Read
+from core.workshop.description import Description, describe
+from core.workshop.lessons import Lesson
+from core.workshop.retrain import Change
+
+if TYPE_CHECKING:
+    from core.engine.engine import Engine
+    from core.workshop.topics import Discovery
+
+MOST_ATTRIBUTES = 200
+FILE_BYTES = 25_000_000
+_TOPIC_EXAMPLES = 100  # fitted on, for each topic
+_EMBEDDED_AT_ONCE = 256
+
+Encode = Callable[[Sequence[str], Event | None], Iterable[np.ndarray]]
+Embed = Callable[[Sequence[str]], np.ndarray]
+
+
+@dataclass
+class Task:
+    """Long work's link to whoever waits for it. Setting `stop` makes the work raise Stopped."""
+
+    stop: Event = field(default_factory=Event)
+    status: str = ""
+
+    def say(self, status: str) -> None:
+        if self.stop.is_set():
+            raise Stopped
+        self.status = status
+
+
+@dataclass(frozen=True)
+class Version:
+    version: int
+    origin: str
+    """`shipped`, `created`, `imported` or `retrained`."""
+    created_at: datetime
+    live: bool
+
+
+@dataclass(frozen=True)
+class Retraining:
+    accepted: bool
+    reason: str
+    version: int
+    """The one that is live now."""
+    lessons: int
+    old: Change | None = None
+    """On the attribute's own held-out examples. None where nothing was tried."""
+    new: Change | None = None
+    """On held-out lessons that the live version had not learnt. None where there were none."""
+
+
+class Workshop:
+    def __init__(self, store: Store, library: Library, encode: Encode, embed: Embed | None = None) -> None:
+        """`encode` gives the discriminators' features. `embed` is for mining topics, and by default MiniLM."""
+        self._store, self._library, self._encode, self._embed = store, library, encode, embed
+
+    @classmethod
+    def of(cls, store: Store, library: Library, engine: "Engine") -> "Workshop":
+        """It takes turns at the engine's encoder with fills. No model is loaded until one is needed."""
+        return cls(store, library, lambda texts, stop: engine._read(texts, stop))
+
+    @cached_property
+    def background(self) -> Background:
+        return shipped_background()
+
+    def describe(self, name: str) -> Description:
+        info = self._library.info(name)
+        return describe(self._library.load(info), info.version, self._is_shipped(info.name))
+
+    def create(self, name: str, rows: Sequence[Row], task: Task | None = None, replace: bool = False) -> Description:
+        """From labelled examples. With `replace`, the name may be that of a user's attribute, which gains a version."""
+        name, live = self._claim(name, replace)
+        return self._save(create.from_examples(name, rows, self._reader(task), self.background), live, task)
+
+    def create_voice(
+        self, name: str, pages: Sequence[str], task: Task | None = None, replace: bool = False
+    ) -> Description:
+        """Its labels are `like` and `unlike`."""
+        name, live = self._claim(name, replace)
+        return self._save(create.from_voice(name, pages, self._reader(task), self.background), live, task)
+
+    def create_from_keywords(
+        self, name: str, keywords: Sequence[str], task: Task | None = None, replace: bool = False
+    ) -> Description:
+        """Its labels are `about` and `other`."""
+        name, live = self._claim(name, replace)
+        return self._save(create.from_keywords(name, keywords, self._reader(task), self.background), live, task)
+
+    def check_name(self, name: str, replace: bool = False) -> str:
+        """The name as it would be stored. Call it before `discover`, to refuse a bad name early."""
+        return self._claim(name, replace)[0]
+
+    def discover(self, texts: Sequence[str], count: int | None = None, task: Task | None = None) -> "Discovery":
+        """Stores nothing. The same texts and count give the same topics."""
+        from core.workshop import topics
+
+        task = task or Task()
+        distinct = list(dict.fromkeys(text.strip()[: create.EXAMPLE_CHARACTERS] for text in texts if text.strip()))
+        if len(distinct) > topics.MINED_TEXTS:
+            distinct = Random(0).sample(distinct, topics.MINED_TEXTS)
+        return topics.discover(distinct, partial(self._embedded, task), self.background.names, count, task.say)
+
+    def create_from_topics(
+        self,
+        name: str,
+        discovery: "Discovery",
+        names: Sequence[str] | None = None,
+        task: Task | None = None,
+        replace: bool = False,
+    ) -> Description:
+        """`names` has one for each topic. Topics with one name are merged, and one with an empty name is left out."""
+        name, live = self._claim(name, replace)
+        names = [topic.name for topic in discovery.topics] if names is None else names
+        if len(names) != len(discovery.topics):
+            raise InkfillError(f"There are {len(discovery.topics)} topics and {len(names)} names. Give one for each.")
+        given = [create.label_of(each) if each.strip() else None for each in names]
+        fitted, counted = discovery.rows(given, _TOPIC_EXAMPLES)
+        made = create.from_topics(name, fitted, counted, self._reader(task), self.background)
+        return self._save(made, live, task)
+
+    def lessons(self, name: str) -> list[Lesson]:
+        """All that the owner can review, whether it counts or not."""
+        info = self._library.info(name)
+        return lessons.gather(self._store, info.name, info.labels)
+
+    def relabel(self, name: str, lesson: str, label: str) -> None:
+        """Makes a lesson count, with this label."""
+        info, label = self._library.info(name), canonical(label)
+        if label not in info.labels:
+            raise InkfillError(f"{info.name} has no label {label!r}. Its labels are: {', '.join(info.labels)}.")
+        self._judge(name, lesson, True, label)
+
+    def exclude(self, name: str, lesson: str) -> None:
+        self._judge(name, lesson, True, None)
+
+    def reset(self, name: str, lesson: str) -> None:
+        """Withdraws the owner's verdict, so that the rules decide again."""
+        self._judge(name, lesson, False, None)
+
+    def retrain(self, name: str, task: Task | None = None) -> Retraining:
+        task, info = task or Task(), self._library.info(name)
+        live = self._library.load(info)
+        counting = [lesson for lesson in self.lessons(name) if lesson.label]
+        declined = partial(Retraining, False, version=info.version, lessons=len(counting))
+        if len(counting) < retrain.LEAST_LESSONS:
+            return declined(
+                f"There are too few examples to retrain on: {len(counting)} count, and it takes "
+                f"{retrain.LEAST_LESSONS}. Accept more steered fills, or label some in the review."
+            )
+        # The owner's label is exact. A writer who asked for `negative` may have got `very-negative`.
+        allowed = [np.isin(live.labels, [str(e.label)]) if e.reviewed else live.meets(str(e.label)) for e in counting]
+        examples = Labelled([lesson.text for lesson in counting], np.array(allowed))
+        if set(retrain.digests(examples)) == set(live.lessons):
+            return declined("The live version has already learnt all of these examples.")
+        versions = self._store.discriminators.versions(info.name)
+        first = next((each for each in versions if each.sha256 == live.base), info)
+        features = self._reader(task)(examples.texts)
+        attempt = retrain.retrain(self._library.load(first), live, examples, features, self.background)
+        if not attempt.made:
+            return declined(attempt.reason, old=attempt.old, new=attempt.new)
+        task.say("Saving.")
+        made = as_version(replace(attempt.made, base=first.sha256))
+        version = self._store.discriminators.add(made, "retrained", info.version)
+        return Retraining(True, attempt.reason, version, len(counting), attempt.old, attempt.new)
+
+    def versions(self, name: str) -> list[Version]:
+        """Newest first."""
+        live = self._library.info(name)
+        stored = reversed(self._store.discriminators.versions(live.name))
+        return [Version(each.version, each.origin, each.created_at, each.version == live.version) for each in stored]
+
+    def rollback(self, name: str, version: int | None = None) -> int:
+        """Makes any version live, by default the one that the live version replaced, and returns its number."""
+        info = self._library.info(name)
+        if version is None and not (version := info.replaced or info.version - 1):
+            raise InkfillError(f"{info.name} is at its first version, so there is nothing to roll back to.")
+        self._store.discriminators.make_live(info.name, version)
+        return version
+
+    def delete(self, name: str) -> None:
+        name = self._library.info(name).name
+        if self._is_shipped(name):
+            raise InkfillError(f"{name} comes with Inkfill and cannot be deleted. Roll it back to undo retraining.")
+        self._store.discriminators.delete(name)
+
+    def export(self, name: str) -> bytes:
+        """The live version as a .safetensors file. A user's attribute holds its example texts."""
+        info = self._library.info(name)
+        return self._store.discriminators.data(info.name, info.version)
+
+    def import_file(self, data: bytes, name: str | None = None, replace: bool = False) -> Description:
+        """Under the name in the file, unless another is given."""
+        if len(data) > FILE_BYTES:
+            raise InkfillError(f"An attribute file can have up to {FILE_BYTES // 10**6} MB, and this one has more.")
+        given, usual = Discriminator.from_bytes(data), self._library.live("sentiment")[0]
+        if (given.encoder, given.weight.shape[1]) != (usual.encoder, usual.weight.shape[1]):
+            raise InkfillError(f"This attribute reads the encoder {given.encoder}, and Inkfill uses {usual.encoder}.")
+        name, live = self._claim(name or given.name, replace)
+        return self._save(_imported(given, name), live, None, "imported")
+
+    def _is_shipped(self, name: str) -> bool:
+        return any(each.origin == SHIPPED for each in self._store.discriminators.versions(name))
+
+    def _claim(self, name: str, replace: bool) -> tuple[str, int | None]:
+        """The name as stored, and the live version that a new one would replace."""
+        name, live = canonical(name), {each.name: each.version for each in self._library.list()}
+        if not re.fullmatch(rf"\w[\w-]{{0,{NAME_CHARACTERS - 1}}}", name):
+            raise InkfillError(f"An attribute's name has 1 to {NAME_CHARACTERS} letters, digits, spaces or hyphens.")
+        if name in live and self._is_shipped(name):
+            raise InkfillError(f"{name} is an attribute that comes with Inkfill. Choose another name.")
+        if name in live and not replace:
+            raise InkfillError(f"There is already an attribute called {name}. Choose another name, or replace it.")
+        if name not in live and len(live) >= MOST_ATTRIBUTES:
+            raise InkfillError(f"There are {MOST_ATTRIBUTES} attributes, which is the limit. Delete one first.")
+        return name, live.get(name)
+
+    def _save(self, made: Discriminator, live: int | None, task: Task | None, origin: str = "created") -> Description:
+        (task or Task()).say("Saving.")
+        return describe(made, self._store.discriminators.add(as_version(made), origin, live), False)
+
+    def _judge(self, name: str, lesson: str, reviewed: bool, label: str | None) -> None:
+        name, parts = self._library.info(name).name, re.fullmatch(r"(offer|\d{1,10})\.(\d{1,9})", lesson, re.ASCII)
+        if parts and parts[1] == "offer":
+            return self._store.lessons.judge_offer(name, int(parts[2]), reviewed, label)
+        if parts and any(e.id == lesson for e in lessons.of_edit(self._store.edits.get(None, int(parts[1])), name)):
+            return self._store.lessons.judge_edit(name, int(parts[1]), int(parts[2]), reviewed, label)
+        raise InkfillError(f"{name} has no example {lesson[:40]!r}. Use an id from its review, such as 12.1.")
+
+    def _reader(self, given: Task | None) -> Read:
+        task = given or Task()
+
+        def read(texts: Sequence[str]) -> np.ndarray:
+            # Texts of like length share a batch, which saves padding.
+            order, rows = np.argsort([len(text) for text in texts], kind="stable"), []
+            for row in self._encode([texts[index] for index in order], task.stop):
+                rows.append(row)
+                task.say(f"Reading the examples: {len(rows):,} of {len(texts):,}.")
+            task.say("Fitting.")
+            return np.stack(rows)[np.argsort(order)]
+
+        return read
+
+    def _embedded(self, task: Task, texts: Sequence[str]) -> np.ndarray:
+        from core.networks.embedder import Embedder
+
+        task.say("Loading the model that finds topics.")
+        embed, parts = self._embed or Embedder(), []
+        for start in range(0, len(texts), _EMBEDDED_AT_ONCE):
+            task.say(f"Reading the texts: {start:,} of {len(texts):,}.")
+            parts.append(embed(texts[start : start + _EMBEDDED_AT_ONCE]))
+        return np.concatenate(parts)
+
+
+def _imported(given: Discriminator, name: str) -> Discriminator:
+    """It becomes a base of its own, since the versions and edits behind it stayed where it came from."""
+    clean = np.array([not is_profane(word) for word in given.words])
+    if not clean.any():
+        raise InkfillError("This attribute's words are all profanity, which Inkfill does not steer towards.")
+    return replace(given, name=name, base="", lessons=[]).keeping(clean)

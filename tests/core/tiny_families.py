@@ -1,0 +1,105 @@
+"""Tiny random models of every family, with tiny tokenizers."""
+
+import string
+from contextlib import contextmanager
+
+import pytest
+import torch
+from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
+from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, AutoModelForMaskedLM
+
+from core.base.settings import Settings
+from core.decoding.sampling_proposer import SamplingProposer
+from core.engine.models import Models
+from core.infillers.registry import FAMILIES, Source
+from core.networks.t5.torch_runtime import TorchRuntime
+from core.training.baselines import inset, scratch
+from core.training.baselines.gpt2 import TrainableGpt2
+
+WORDS = "the a cat dog sat ran on mat home was is and good bad red big The Tom She It rain storm oak tree".split()  # noqa: SIM905
+BERT = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "intermediate_size": 64}
+
+
+def byte_pairs(controls):
+    tokenizer = Tokenizer(models.BPE())
+    tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
+    alphabet = pre_tokenizers.ByteLevel.alphabet()
+    trainer = trainers.BpeTrainer(special_tokens=controls, initial_alphabet=alphabet, show_progress=False)
+    tokenizer.train_from_iterator([f" {word}" for word in [*WORDS, "..."]], trainer)
+    return tokenizer
+
+
+def word_pieces():
+    controls = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
+    tokens = [*controls, *WORDS, *string.ascii_letters, *".,!?'-$\"[]5", *(f"##{c}" for c in string.ascii_letters)]
+    tokenizer = Tokenizer(models.WordPiece({token: id_ for id_, token in enumerate(dict.fromkeys(tokens))}))
+    tokenizer.normalizer = normalizers.BertNormalizer(lowercase=False)
+    tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    tokenizer.add_special_tokens(controls)
+    return tokenizer
+
+
+@contextmanager
+def tiny_shapes(encoder):
+    """New self-attn, tcvae and inset models are tiny while this lasts."""
+    with pytest.MonkeyPatch.context() as patch:
+        for shapes in scratch.SHAPES.values():
+            for name, shape in shapes.items():
+                patch.setitem(shapes, name, shape | {"width": 32, "inner": 64, "layers": 2})
+        patch.setattr(inset, "SETTINGS", inset.SETTINGS | {"encoder": encoder, "width": 16, "bottleneck": 16})
+        yield
+
+
+@pytest.fixture
+def small_shapes(folders):
+    with tiny_shapes(folders["encoder"]):
+        yield
+
+
+@pytest.fixture(scope="session")
+def folders(tmp_path_factory, tiny):
+    """By family, with `gpt2` and `encoder` for the bases of others. No weight that training would set is zero."""
+    made = {"t5": tiny}
+    for name, kind, tokenizer, shape in [
+        ("gpt2", AutoModelForCausalLM, byte_pairs(["<|endoftext|>"]), {"n_embd": 32, "n_layer": 2, "n_head": 4}),
+        ("bert", AutoModelForMaskedLM, word_pieces(), BERT),
+        ("encoder", AutoModel, word_pieces(), BERT | {"hidden_size": 24}),
+        ("roberta", AutoModelForMaskedLM, byte_pairs(["<s>", "<pad>", "</s>", "<mask>"]), BERT),
+    ]:
+        torch.manual_seed(0)
+        ids = {"vocab_size": tokenizer.get_vocab_size(), "bos_token_id": 0, "eos_token_id": 0}
+        made[name] = str(tmp_path_factory.mktemp(name))
+        config = AutoConfig.for_model(name.replace("encoder", "bert"), initializer_range=0.15, **ids, **shape)
+        kind.from_config(config).save_pretrained(made[name])
+        tokenizer.save(f"{made[name]}/tokenizer.json")
+    for family in ("atip", "ilm"):
+        model, folder = TrainableGpt2(Source(family, made["gpt2"]), full=False), tmp_path_factory.mktemp(family)
+        for weight in model.parameters():
+            if weight.requires_grad:
+                weight.data = (0.02 * torch.randn_like(weight)).half().float()
+        model.export(folder)
+        made[family] = str(folder)
+    for family, module, base in [
+        ("self-attn", scratch, "new"),
+        ("tcvae", scratch, "new"),
+        ("inset", inset, made["gpt2"]),
+    ]:
+        with tiny_shapes(made["encoder"]):
+            model, folder = module.trainable(Source(family, base), [*WORDS, "..."]), tmp_path_factory.mktemp(family)
+        for weight in model.parameters():
+            if weight.requires_grad:
+                weight.data += 0.02 * torch.randn_like(weight)
+        model.export(folder)
+        made[family] = str(folder)
+    return made
+
+
+@pytest.fixture(scope="session")
+def proposers(folders):
+    models = Models(Settings(device="cpu"), TorchRuntime("cpu", torch.float32))
+    return {family: models.proposer(folder) for family, folder in folders.items() if family in FAMILIES}
+
+
+@pytest.fixture(scope="session")
+def infillers(proposers):
+    return {family: each.infiller for family, each in proposers.items() if isinstance(each, SamplingProposer)}
