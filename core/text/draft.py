@@ -67,22 +67,30 @@ def hide_markup(draft: str) -> str:
 def check_blanks(draft: str, blanks: Sequence[Blank]) -> None:
     """Raise an InkfillError that says what to change, unless these blanks can be filled."""
     if not draft.strip():
-        raise InkfillError("The draft is empty. Write some text, with ___ where you want a suggestion.")
+        raise InkfillError("The draft is empty. Write some text, with ___ where you want a suggestion.", "no-blank")
     if not blanks:
         raise InkfillError(
-            "The draft has no blank. Type ___ (three underscores) in place of a word, outside code and links."
+            "The draft has no blank. Type ___ (three underscores) in place of a word, outside code and links.",
+            "no-blank",
         )
     if len(blanks) > limits.BLANKS:
         raise InkfillError(
-            f"The draft has {len(blanks):,} blanks, and the limit is {limits.BLANKS}. Fill it a part at a time."
+            f"The draft has {len(blanks):,} blanks, and the limit is {limits.BLANKS}. Fill it a part at a time.",
+            "too-many-blanks",
         )
-    for number, blank in enumerate(blanks, 1):
-        _check_blank(draft, blank, number)
-    for number, (first, second) in enumerate(pairwise(blanks), 1):
+    for index, blank in enumerate(blanks):
+        _check_blank(draft, blank, index)
+    for index, (first, second) in enumerate(pairwise(blanks)):
         if first.end == second.start:
-            raise InkfillError(f"Blanks {number} and {number + 1} touch. Put a space between them, or keep one.")
+            raise InkfillError(
+                f"Blanks {index + 1} and {index + 2} touch. Put a space between them, or keep one.",
+                "blanks-touch",
+                [index, index + 1],
+            )
     if not WORD.search(cover(hide_markup(draft), [(blank.start, blank.end) for blank in blanks])):
-        raise InkfillError("The draft has nothing but blanks. Add a few words around them, as in: The room was ___.")
+        raise InkfillError(
+            "The draft has nothing but blanks. Add a few words around them, as in: The room was ___.", "only-blanks"
+        )
 
 
 def splice(draft: str, spans: Sequence[tuple[int, int]], fills: Sequence[str]) -> str:
@@ -94,24 +102,31 @@ def splice(draft: str, spans: Sequence[tuple[int, int]], fills: Sequence[str]) -
     return "".join([*pieces, draft[done:]])
 
 
-def _check_blank(draft: str, blank: Blank, number: int) -> None:
+def _check_blank(draft: str, blank: Blank, index: int) -> None:
+    number = index + 1
     for name, terms, limit in (
         ("keywords", blank.keywords, limits.KEYWORDS),
         ("attributes", blank.attributes or (), limits.ATTRIBUTES),
     ):
         if len(terms) > limit:
-            raise InkfillError(f"Blank {number} has {len(terms):,} {name}, and the limit is {limit}. Remove some.")
+            raise InkfillError(
+                f"Blank {number} has {len(terms):,} {name}, and the limit is {limit}. Remove some.", "invalid", [index]
+            )
         if any(len(term) > limits.TERM_CHARACTERS for term in terms):
             raise InkfillError(
                 f"One of the {name} of blank {number} is over {limits.TERM_CHARACTERS} characters long. "
-                "Shorten it, or separate several with commas."
+                "Shorten it, or separate several with commas.",
+                "invalid",
+                [index],
             )
     if _in_word(draft, blank.start - 1) or _in_word(draft, blank.end):
         before = re.split(r"\W", draft[max(0, blank.start - 20) : blank.start])[-1]
         after = re.split(r"\W", draft[blank.end : blank.end + 20])[0]
         raise InkfillError(
             f"Blank {number} is inside a word ({before}{draft[blank.start : blank.end][:20]}{after}). "
-            "Blank the whole word, or put a backslash before the blank to keep it as text."
+            "Blank the whole word, or put a backslash before the blank to keep it as text.",
+            "blank-in-word",
+            [index],
         )
 
 
