@@ -163,6 +163,8 @@ class Progress(BaseModel):
     done: int
     total: int
     result: FillResult
+    note_blanks: dict[str, list[int]] = {}
+    """Maps each of the result's notes that names blanks to their indices."""
 
 
 class Shade(BaseModel):
@@ -181,7 +183,7 @@ def validate(model: type[Model], data: object) -> Model:
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        raise InkfillError(explain(error)) from None
+        raise InkfillError(explain(error), "invalid") from None
 
 
 def explain(error: ValidationError) -> str:

@@ -28,7 +28,8 @@ class Brief:
     """The blanks that are not locked. Their targets are what may be pushed."""
     targets: list[Target] = field(default_factory=list)
     """What was asked for each blank, locked or not: relevance is measured against this."""
-    notes: list[str] = field(default_factory=list)
+    notes: dict[str, list[int]] = field(default_factory=dict)
+    """Maps each note for the writer to the blanks that it names."""
 
     def prose_for(self, profile: Profile) -> Prose:
         """The draft as a model with this profile reads it."""
@@ -40,7 +41,9 @@ def make_brief(request: FillRequest, found: Sequence[Blank], library: Library) -
         gradient_module(family)
     for name, indices in (("locked", request.locked), ("options", request.options)):
         if stray := [index for index in indices if not 0 <= index < len(found)]:
-            raise InkfillError(f"{name} names blank {stray[0]}, but the draft's blanks are 0 to {len(found) - 1}.")
+            raise InkfillError(
+                f"{name} names blank {stray[0]}, but the draft's blanks are 0 to {len(found) - 1}.", "invalid"
+            )
     options = [request.options.get(index, BlankOptions()) for index in range(len(found))]
     blanks = [_with_options(blank, chosen) for blank, chosen in zip(found, options, strict=True)]
     prose = _prose(request, blanks, SPAN_MODEL)
@@ -53,7 +56,7 @@ def make_brief(request: FillRequest, found: Sequence[Blank], library: Library) -
     for index, (blank, chosen, target) in enumerate(zip(blanks, options, brief.targets, strict=True)):
         if index in request.locked:
             if missing := [keyword for keyword in blank.keywords if not holds_term(request.locked[index], keyword)]:
-                brief.notes.append(f"The locked fill of blank {index + 1} lacks the keyword {missing[0]}.")
+                brief.notes[f"The locked fill of blank {index + 1} lacks the keyword {missing[0]}."] = [index]
             continue
         _check_keywords(blank, index, request.avoid)
         if any(aim.unkind for aim in target.aims) and _about_group(prose, index, request.locked):
@@ -73,12 +76,10 @@ def make_brief(request: FillRequest, found: Sequence[Blank], library: Library) -
             )
         )
     if guarded:
-        brief.notes.append(
-            f"No negative push was given to {numbered(guarded)}: the sentence is about a group of people, or someone "
-            "named by one."
-        )
+        why = "the sentence is about a group of people, or someone named by one"
+        brief.notes[f"No negative push was given to {numbered(guarded)}: {why}."] = guarded
     if not looks_english(request.draft[max(0, blanks[0].start - _SAMPLED_CHARACTERS) :][: 2 * _SAMPLED_CHARACTERS]):
-        brief.notes.append("This draft does not look like English. Fills and steering are made for English.")
+        brief.notes["This draft does not look like English. Fills and steering are made for English."] = []
     return brief
 
 
@@ -108,9 +109,15 @@ def _with_options(blank: Blank, options: BlankOptions) -> Blank:
 def _check_keywords(blank: Blank, index: int, avoid: Sequence[str]) -> None:
     for keyword in blank.keywords:
         if has_slur(keyword):
-            raise InkfillError(f"A keyword of blank {index + 1} is a slur, and Inkfill does not write those.")
+            raise InkfillError(
+                f"A keyword of blank {index + 1} is a slur, and Inkfill does not write those.", "bad-keyword", [index]
+            )
         if any(holds_term(keyword, term) for term in avoid):
-            raise InkfillError(f"{keyword} is a keyword of blank {index + 1} and a word never to suggest. Choose one.")
+            raise InkfillError(
+                f"{keyword} is a keyword of blank {index + 1} and a word never to suggest. Choose one.",
+                "bad-keyword",
+                [index],
+            )
 
 
 def _about_group(prose: Prose, index: int, locked: dict[int, str]) -> bool:

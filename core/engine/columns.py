@@ -27,6 +27,11 @@ class DraftCandidate:
     length: int = 0
     tokens: dict[int, list[Token]] = field(default_factory=dict)
 
+    @property
+    def relevance(self) -> float | None:
+        """The mean over the blanks that have a target."""
+        return round(sum(self.relevances.values()) / len(self.relevances), 4) if self.relevances else None
+
 
 class Column:
     def __init__(self, brief: Brief, prose: Prose, typography: Typography, steered: bool) -> None:
@@ -99,11 +104,10 @@ class Column:
         distinct: dict[str, Candidate] = {}
         for so_far in self.candidates:
             fills = [so_far.fills.get(index, draft[start:end]) for index, (start, end) in enumerate(spans)]
-            relevances = so_far.relevances.values()
             candidate = Candidate(
                 text=splice(draft, spans, fills),
                 fills=fills,
-                relevance=round(sum(relevances) / len(relevances), 4) if relevances else None,
+                relevance=so_far.relevance,
                 fluency=round(math.exp(so_far.log_probability / max(so_far.length, 1) / _FLUENCY_SCALE), 4),
                 tokens=[so_far.tokens.get(index, []) for index in range(len(spans))] if so_far.tokens else [],
             )

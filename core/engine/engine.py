@@ -75,7 +75,7 @@ class Engine:
             yield Progress(done=0, total=0, result=untouched(request, notes))
             return
         brief = make_brief(planned, blanks, self._library)
-        brief.notes += notes
+        brief.notes |= {note: [] for note in notes}
         yield from self._stream(brief, stop, meter)
 
     def shade(
@@ -113,7 +113,7 @@ class Engine:
                     started = perf_counter()
                     filling.step()
                     seconds += perf_counter() - started
-            yield Progress(done=filling.done, total=total, result=filling.result(seconds))
+            yield filling.progress(seconds)
             if filling.done == total:
                 return
 

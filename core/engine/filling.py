@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, cast
 
 from core.base.errors import InkfillError
 from core.base.lru import LRU
-from core.base.schema import Alternatives, BlankResult, FillResult
+from core.base.schema import Alternatives, BlankResult, FillResult, Progress
 from core.decoding.proposer import Scorer, Speller
 from core.decoding.rules import straighten
 from core.decoding.sampling_proposer import SamplingProposer
@@ -50,7 +50,7 @@ class Filling:
         self._waiting = list(brief.open)
         self._continued = False
         self._measured = 0  # the blanks before this are in finished sentences, whose relevance is known
-        self._notes = list(brief.notes)
+        self._notes = dict(brief.notes)
         self._work = self._windows()
 
     @property
@@ -95,9 +95,13 @@ class Filling:
             index = failure.blank.index
             if not failure.blank.keywords:
                 raise InkfillError(
-                    f"Nothing fits blank {index + 1}. Loosen its length, or the words and fills ruled out."
+                    f"Nothing fits blank {index + 1}. Loosen its length, or the words and fills ruled out.",
+                    "nothing-fits",
+                    [index],
                 ) from None
-            self._notes.append(f"The keywords of blank {index + 1} did not fit: {', '.join(failure.blank.keywords)}.")
+            self._notes[f"The keywords of blank {index + 1} did not fit: {', '.join(failure.blank.keywords)}."] = [
+                index
+            ]
             loosened = [replace(blank, keywords=()) if blank.index == index else blank for blank in group]
             yield from self._fill(loosened, later)
             return
@@ -127,7 +131,32 @@ class Filling:
         for column in self._columns:
             column.candidates[0].log_probability, column.candidates[0].length = fit.log_probability, fit.tokens
 
-    def result(self, seconds: float) -> FillResult:
+    def progress(self, seconds: float) -> Progress:
+        notes = self._notes | self._steering_notes()
+        return Progress(
+            done=self.done,
+            total=len(self._brief.blanks),
+            result=self._result(list(notes), seconds),
+            note_blanks={note: blanks for note, blanks in notes.items() if blanks},
+        )
+
+    def _steering_notes(self) -> dict[str, list[int]]:
+        """Once every blank is filled, says where steering did little or nothing."""
+        pushed = [blank.index for blank in self._brief.open if blank.target]
+        if not pushed or self._waiting:
+            return {}
+        unmodified, steered = (column.candidates[0] for column in self._columns)
+        if self._request.relevance == 0:
+            return {"Relevance is 0, so steering changed nothing and the columns are the same.": []}
+        if unmodified.fills == steered.fills:
+            met = (steered.relevance or 0) >= 0.5
+            why = "The unmodified one already has the attribute." if met else "Try more relevance or less fluency."
+            return {f"Steering changed nothing in the best candidate. {why}": []}
+        if weak := [index for index in pushed if steered.relevances[index] < _WEAK]:
+            return {f"Steering did little for {numbered(weak)}. Try more relevance, or blank more words.": weak}
+        return {}
+
+    def _result(self, notes: list[str], seconds: float) -> FillResult:
         brief, request, done = self._brief, self._request, self.done
         unmodified, steered = [*(column.shown() for column in self._columns), []][:2]
 
@@ -135,17 +164,6 @@ class Filling:
             lists = [column.alternatives[index] if index < done else [] for column in self._columns]
             return Alternatives(unmodified=lists[0], steered=[*lists, []][1])
 
-        notes = list(self._notes)
-        pushed = [blank.index for blank in brief.open if blank.target]
-        if pushed and not self._waiting:
-            if request.relevance == 0:
-                notes.append("Relevance is 0, so steering changed nothing and the columns are the same.")
-            elif unmodified[0].fills == steered[0].fills:
-                met = (steered[0].relevance or 0) >= 0.5
-                why = "The unmodified one already has the attribute." if met else "Try more relevance or less fluency."
-                notes.append(f"Steering changed nothing in the best candidate. {why}")
-            elif weak := [index for index in pushed if self._columns[1].candidates[0].relevances[index] < _WEAK]:
-                notes.append(f"Steering did little for {numbered(weak)}. Try more relevance, or blank more words.")
         aims = [aim for target in brief.targets for aim in target.aims]
         return FillResult(
             draft=request.draft,

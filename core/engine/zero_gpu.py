@@ -53,7 +53,7 @@ class ZeroGpuEngine(Engine):
                 raise
             except Exception as error:  # `spaces` raises Gradio's errors, its HTTP library's and RuntimeError
                 logger.warning("A fill goes to the CPU. %s: %s", getattr(error, "title", type(error).__name__), error)
-                brief.notes.append(ON_CPU)
+                brief.notes[ON_CPU] = []
         yield from (progress for progress in super()._stream(brief, stop, meter) if progress.done >= done)
 
     def _from_gpu(self, brief: Brief, stop: Event | None) -> Iterator[Progress]:
@@ -71,7 +71,7 @@ def _work(brief: Brief) -> Iterator[Progress | Exception]:
     try:
         yield from _on_gpu._stream(brief)
     except InkfillError as error:
-        yield InkfillError(str(error))
+        yield InkfillError(str(error), error.code, error.blanks)
     except Exception as error:
         yield _WorkerFault(type(error).__name__)
     finally:
