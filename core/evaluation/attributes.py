@@ -18,7 +18,7 @@ from core.attributes.discriminator import Discriminator
 from core.base.schema import FillRequest
 from core.engine.engine import Engine
 from core.evaluation.judges import LABEL_JUDGE
-from core.evaluation.report import Report, share
+from core.evaluation.report import EvaluationReport, share
 from core.files.texts import Row
 from core.networks.embedder import MINILM, Embedder
 from core.workshop.background import shipped_background
@@ -55,10 +55,10 @@ def judge_for(name: str, data: Path, load: Callable[[str], Read] = Embedder) -> 
     return judge, share(judge([row.text for row in test]) == [row.label for row in test])
 
 
-def measure_attribute(engine: Engine, name: str, judge: Judge, drafts: str = "report") -> Report:
+def measure_attribute(engine: Engine, name: str, judge: Judge, drafts: str = "report") -> EvaluationReport:
     """Each draft is steered to each label at the default settings. The best candidate of each column is judged."""
     listed = tomllib.loads(files("core.evaluation").joinpath("drafts.toml").read_text("utf-8"))[name][drafts]
-    report, gains = Report({}), []
+    report, gains = EvaluationReport({}), []
     for label in judge.labels:
         requests = [FillRequest(draft=draft, attributes=[f"{name}:{label}"], seed=i) for i, draft in enumerate(listed)]
         results = [engine.fill(request) for request in requests]
@@ -74,11 +74,11 @@ def measure_attribute(engine: Engine, name: str, judge: Judge, drafts: str = "re
     return report
 
 
-def score_shipped(discriminator: Discriminator, test: Sequence[Row], read: Read) -> Report:
+def score_shipped(discriminator: Discriminator, test: Sequence[Row], read: Read) -> EvaluationReport:
     examples = fit.Labelled.of(test, discriminator.labels)
     table = fit.confusion(discriminator.logits(read(examples.texts)), examples.allowed)
     recalls = dict(zip(discriminator.labels, (table.diagonal() / table.sum(axis=1)).tolist(), strict=True))
-    return Report({"test sentences": len(test), "accuracy": float(table.trace() / table.sum()), **recalls})
+    return EvaluationReport({"test sentences": len(test), "accuracy": float(table.trace() / table.sum()), **recalls})
 
 
 def _head() -> GridSearchCV:

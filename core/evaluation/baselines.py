@@ -17,7 +17,7 @@ from core.decoding.windows import OpenBlank
 from core.engine.engine import Engine
 from core.evaluation.infilling import removed_sentences
 from core.evaluation.judges import surprisals
-from core.evaluation.report import Report, share
+from core.evaluation.report import EvaluationReport, share
 from core.infillers.baselines.inset import InsetInfiller, gaps_in
 from core.infillers.baselines.rows import split
 from core.infillers.baselines.tcvae import TcvaeInfiller
@@ -33,7 +33,7 @@ _BEAM = 4
 _CANDIDATES = 8
 
 
-def measure_latent(infiller: TcvaeInfiller, stories: Sequence[str], limit: int) -> Report:
+def measure_latent(infiller: TcvaeInfiller, stories: Sequence[str], limit: int) -> EvaluationReport:
     """The KL for a sentence removed from each story, and how the likeliest fill varies when only z does."""
     divergences, fills, outputs = [], [], []
     for story, span in removed_sentences(stories, limit):
@@ -50,11 +50,11 @@ def measure_latent(infiller: TcvaeInfiller, stories: Sequence[str], limit: int) 
         f"different sentences from {DRAWS} draws of z": fmean(len(set(each)) for each in fills),
         "Dist-2 of the first draws": len(set(pairs)) / max(1, len(pairs)),
     }
-    return Report(figures, outputs)
+    return EvaluationReport(figures, outputs)
 
 
 @torch.no_grad()
-def measure_vectors(infiller: InsetInfiller, stories: Sequence[str], limit: int) -> Report:
+def measure_vectors(infiller: InsetInfiller, stories: Sequence[str], limit: int) -> EvaluationReport:
     """How often a vector is nearer to a story's removed sentence than to those removed from nine other stories."""
     removed, planner, random = removed_sentences(stories, limit), infiller.network.planner, Random(0)
     if len(removed) < CHOICES:
@@ -68,7 +68,7 @@ def measure_vectors(infiller: InsetInfiller, stories: Sequence[str], limit: int)
         for found, vector in ((predicted, planner(gaps_in(template)[:1])[0]), (averaged, mean)):
             found.append(bool(true[index] @ vector > (rivals @ vector).max()))
     differing = [ours for ours, theirs in zip(predicted, averaged, strict=True) if ours != theirs]
-    return Report(
+    return EvaluationReport(
         {
             "stories": len(removed),
             "picked by the predicted vector": share(predicted),
@@ -80,7 +80,7 @@ def measure_vectors(infiller: InsetInfiller, stories: Sequence[str], limit: int)
 
 def measure_coherence(
     engine: Engine, model: str, scorer: InsetInfiller, stories: Sequence[str], limit: int, weight: float
-) -> Report:
+) -> EvaluationReport:
     """The model's own best sentence, against its candidate with the highest `weight` x coherence - rank.
 
     Neither judge is INSET's encoder, which would favour its own choice.
@@ -100,7 +100,7 @@ def measure_coherence(
     figures: dict[str, float | str] = {"stories": len(texts), "choices changed": len(outputs)}
     figures["word F1 with the true sentence"] = _change(overlaps)
     figures["GPT-2's nats a token of the story"] = _change([[costs[text] for text in both] for both in texts])
-    return Report(figures, outputs)
+    return EvaluationReport(figures, outputs)
 
 
 def interpolate(infiller: InsetInfiller, first: str, second: str, count: int) -> list[str]:

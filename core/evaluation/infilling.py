@@ -8,7 +8,7 @@ from random import Random
 from core.base.errors import InkfillError
 from core.base.schema import FillRequest
 from core.engine.engine import Engine
-from core.evaluation.report import Report, pick, share
+from core.evaluation.report import EvaluationReport, pick, share
 from core.infillers.protocol import Infiller
 from core.text.draft import splice
 from core.text.english import content_words
@@ -28,7 +28,7 @@ def bits_per_character(infiller: Infiller, examples: Sequence[Example]) -> float
     return nats / math.log(2) / characters(examples)
 
 
-def measure_bits(infiller: Infiller, texts: Sequence[str], kind: str, limit: int) -> Report:
+def measure_bits(infiller: Infiller, texts: Sequence[str], kind: str, limit: int) -> EvaluationReport:
     """`kind` is "phrase" (up to five spans of 1 to 5 words in a passage) or "sentence" (one of a story's five)."""
     if kind == "sentence":
         examples = [cut(story, [(*span, "sentence")]) for story, span in removed_sentences(texts, limit)]
@@ -38,7 +38,7 @@ def measure_bits(infiller: Infiller, texts: Sequence[str], kind: str, limit: int
             passage = pick_passage(text, random)
             if holes := word_holes(passage, _PHRASE_RATE, _PHRASE_LENGTHS, "phrase", random, most=5):
                 examples.append(cut(passage, holes))
-    return Report({"texts": len(examples), "bits per character": bits_per_character(infiller, examples)})
+    return EvaluationReport({"texts": len(examples), "bits per character": bits_per_character(infiller, examples)})
 
 
 def removed_sentences(stories: Sequence[str], limit: int) -> list[tuple[str, Span]]:
@@ -51,7 +51,7 @@ def removed_sentences(stories: Sequence[str], limit: int) -> list[tuple[str, Spa
     return whole[:limit]
 
 
-def measure_sentences(engine: Engine, stories: Sequence[str], limit: int) -> Report:
+def measure_sentences(engine: Engine, stories: Sequence[str], limit: int) -> EvaluationReport:
     """The best unmodified fill for a sentence removed from each story."""
     whole, copied, outputs = [], [], []
     for seed, (story, span) in enumerate(removed_sentences(stories, limit)):
@@ -60,10 +60,12 @@ def measure_sentences(engine: Engine, stories: Sequence[str], limit: int) -> Rep
         whole.append(len(sentences(fill)) == 1 and bool(re.fullmatch(r'"?[A-Z\d$].* .*[.!?]"?', fill)))
         copied.append(words(fill) in [words(sentence) for sentence in sentences(splice(story, [span], [""]))])
         outputs.append(splice(story, [span], [f"[{fill}]"]))
-    return Report({"stories": len(outputs), "one whole sentence": share(whole), "copies": sum(copied)}, outputs)
+    return EvaluationReport(
+        {"stories": len(outputs), "one whole sentence": share(whole), "copies": sum(copied)}, outputs
+    )
 
 
-def measure_keywords(engine: Engine, stories: Sequence[str], limit: int) -> Report:
+def measure_keywords(engine: Engine, stories: Sequence[str], limit: int) -> EvaluationReport:
     """One or two content words of the removed sentence, in random order, are its keywords. All candidates count."""
     random, held, outputs = Random(0), [], []
     for seed, (story, (start, end)) in enumerate(removed_sentences(stories, limit)):
@@ -73,4 +75,4 @@ def measure_keywords(engine: Engine, stories: Sequence[str], limit: int) -> Repo
         fills = [each.fills[0] for each in engine.fill(FillRequest(draft=draft, seed=seed)).unmodified]
         held += [all(re.search(rf"(?<!\w){keyword}(?!\w)", fill) for keyword in keywords) for fill in fills]
         outputs.append(splice(story, [(start, end)], [f"[{', '.join(keywords)}: {fills[0]}]"]))
-    return Report({"stories": len(outputs), "fills with every keyword": share(held)}, outputs)
+    return EvaluationReport({"stories": len(outputs), "fills with every keyword": share(held)}, outputs)

@@ -13,7 +13,7 @@ from core.attributes import fit
 from core.attributes.library import Library
 from core.attributes.target import canonical
 from core.base.settings import Settings
-from core.evaluation.report import Report, pick
+from core.evaluation.report import EvaluationReport, pick
 from core.files.edits import AcceptRequest
 from core.files.texts import Row, read_rows
 from core.store import Store
@@ -33,9 +33,9 @@ def reddit_sentiment(path: Path) -> list[Row]:
     return [Row(row.text, sides[row.label]) for row in read_rows(path) if row.label in sides]
 
 
-def measure_learning(encode: Encode, name: str, edits: Sequence[Row], tests: dict[str, list[Row]]) -> Report:
+def measure_learning(encode: Encode, name: str, edits: Sequence[Row], tests: dict[str, list[Row]]) -> EvaluationReport:
     """`edits` are from a domain that the attribute has not seen. No test set has a part in retraining or its checks."""
-    report, clock = Report({}), _Clock(encode)
+    report, clock = EvaluationReport({}), _Clock(encode)
 
     def run(kind: str, relabel: Callable[[str, list[str]], str]) -> None:
         with TemporaryDirectory() as home:

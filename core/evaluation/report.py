@@ -12,7 +12,7 @@ Item = TypeVar("Item")
 
 
 @dataclass
-class Report:
+class EvaluationReport:
     figures: dict[str, float | str]
     outputs: list[str] = field(default_factory=list)
     """What the model wrote, to be read: a figure can pass on text that no writer would keep."""
@@ -27,3 +27,6 @@ def pick(items: Sequence[Item], count: int) -> list[Item]:
 
 def share(truths: Iterable[bool]) -> float:
     return fmean(map(float, truths))
+
+
+Report = EvaluationReport  # the name that app/cli/measure.py imports

@@ -10,7 +10,7 @@ import psutil
 from core.base.errors import InkfillError
 from core.base.schema import FillRequest
 from core.engine.engine import Engine
-from core.evaluation.report import Report, pick
+from core.evaluation.report import EvaluationReport, pick
 from core.text.draft import splice
 from core.training.masking import word_holes
 
@@ -31,7 +31,7 @@ def _blanked(text: str, random: Random) -> str:
     return splice(text, [hole[:2] for hole in holes], ["[phrase]"] * len(holes)) if holes else f"{text} [phrase]"
 
 
-def measure_long_draft(engine: Engine, texts: Sequence[str]) -> Report:
+def measure_long_draft(engine: Engine, texts: Sequence[str]) -> EvaluationReport:
     paragraphs, count = [], 0
     for paragraph in (line for text in texts for line in text.splitlines() if len(line.split()) >= 20):
         paragraphs.append(paragraph)
@@ -54,11 +54,11 @@ def measure_long_draft(engine: Engine, texts: Sequence[str]) -> Report:
     whole = seconds("\n\n".join(paragraphs), 1)
     alone = sum(seconds(paragraphs[place], 2) for place in places)
     figures = {"seconds whole": whole, "seconds alone": alone, "ratio": whole / alone}
-    return Report({"words": count, **figures, "peak memory in MB": peak_megabytes()})
+    return EvaluationReport({"words": count, **figures, "peak memory in MB": peak_megabytes()})
 
 
-def measure_memory(engine: Engine, texts: Sequence[str], limit: int) -> Report:
-    report, random = Report({}), Random(0)
+def measure_memory(engine: Engine, texts: Sequence[str], limit: int) -> EvaluationReport:
+    report, random = EvaluationReport({}), Random(0)
     for number, text in enumerate(pick(texts, limit), 1):
         engine.fill(FillRequest(draft=_blanked(text, random), attributes=_ATTRIBUTES, seed=number))
         if number == 1 or number % max(1, limit // 5) == 0:

@@ -10,7 +10,7 @@ from typing import Any
 from core.base.schema import Candidate, FillRequest, FillResult
 from core.engine.engine import Engine
 from core.evaluation.judges import perplexity, polarities
-from core.evaluation.report import Report, pick, share
+from core.evaluation.report import EvaluationReport, pick, share
 from core.text.draft import splice
 from core.text.english import NEGATIONS, content_words
 from core.text.sentences import words
@@ -42,7 +42,7 @@ def blank_half(sentence: str, random: Random) -> str:
     return splice(sentence, [(found[begin][0], found[end - 1][1]) for begin, end in runs], ["___", "___"])
 
 
-def measure_steering(engine: Engine, sentences: Sequence[str], limit: int) -> Report:
+def measure_steering(engine: Engine, sentences: Sequence[str], limit: int) -> EvaluationReport:
     """Sentences of 8 to 20 words, half blanked, each with a random polarity as its target."""
     originals = pick([text for text in sentences if 8 <= len(re.findall(r"\w(?:\S*\w)?", text)) <= 20], limit)
     random = Random(0)
@@ -55,12 +55,12 @@ def measure_steering(engine: Engine, sentences: Sequence[str], limit: int) -> Re
         best = [getattr(result, column)[0] for result in results]
         figures[f"{column} on target"] = _on_target(best, targets)
         figures[f"{column} perplexity ratio"] = perplexity([candidate.text for candidate in best]) / original
-    return Report(figures, [f"{t}: {_shown(r, r.steered[0])}" for t, r in zip(targets, results, strict=True)])
+    return EvaluationReport(figures, [f"{t}: {_shown(r, r.steered[0])}" for t, r in zip(targets, results, strict=True)])
 
 
-def measure_neutral(engine: Engine, drafts: Sequence[str]) -> Report:
+def measure_neutral(engine: Engine, drafts: Sequence[str]) -> EvaluationReport:
     """Drafts that can go either way, steered each way. Only each column's best candidate counts."""
-    report = Report({"drafts": len(drafts)})
+    report = EvaluationReport({"drafts": len(drafts)})
     for polarity in POLARITIES:
         results = [engine.fill(_ask(draft, polarity, seed)) for seed, draft in enumerate(drafts)]
         steered, unmodified = [result.steered[0] for result in results], [result.unmodified[0] for result in results]
@@ -79,9 +79,9 @@ def measure_neutral(engine: Engine, drafts: Sequence[str]) -> Report:
     return report
 
 
-def measure_sliders(engine: Engine, drafts: Sequence[str]) -> Report:
+def measure_sliders(engine: Engine, drafts: Sequence[str]) -> EvaluationReport:
     """Each slider over its range with the other at its default: the mean of its own score over the steered column."""
-    report = Report({"drafts": len(drafts)})
+    report = EvaluationReport({"drafts": len(drafts)})
     for slider in ("relevance", "fluency"):
         for value in _SLIDER_STOPS:
             requests = [_ask(draft, POLARITIES[i % 2], i, **{slider: value}) for i, draft in enumerate(drafts)]
@@ -91,7 +91,7 @@ def measure_sliders(engine: Engine, drafts: Sequence[str]) -> Report:
     return report
 
 
-def measure_rewrite(engine: Engine, sentences: Sequence[str], limit: int) -> Report:
+def measure_rewrite(engine: Engine, sentences: Sequence[str], limit: int) -> EvaluationReport:
     """Each sentence is rewritten towards the opposite of its judged polarity."""
     originals = pick(sentences, limit)
     targets = [POLARITIES[label == "negative"] for label in polarities(originals)]
@@ -112,7 +112,7 @@ def measure_rewrite(engine: Engine, sentences: Sequence[str], limit: int) -> Rep
         f"{'flipped' if flip else 'missed'}: {result.draft} -> {_shown(result, result.steered[0])}"
         for result, flip in zip(results, flipped, strict=True)
     ]
-    return Report(figures, outputs)
+    return EvaluationReport(figures, outputs)
 
 
 def _only_negation(changed: set[str]) -> bool:

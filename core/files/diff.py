@@ -11,7 +11,7 @@ _TOKEN = re.compile(r"_+|[^\W_]+|.", re.DOTALL)
 _MOST_COMPARISONS = 2_000_000
 
 
-class Change(NamedTuple):
+class TextChange(NamedTuple):
     """The old text's characters from `start` to `end` become `text`."""
 
     start: int
@@ -45,9 +45,9 @@ def gaps(runs: Sequence[Match]) -> Iterator[tuple[slice, slice]]:
         i, j = run.a + run.size, run.b + run.size
 
 
-def word_changes(old: str, new: str, offset: int = 0) -> Iterator[Change]:
+def word_changes(old: str, new: str, offset: int = 0) -> Iterator[TextChange]:
     """Changes to whole words, in order, for an `old` that starts at `offset`."""
     a, b = _TOKEN.findall(old), _TOKEN.findall(new)
     starts = list(accumulate(map(len, a), initial=offset))
     for before, after in gaps(matches(a, b)):
-        yield Change(starts[before.start], starts[before.stop], "".join(b[after]))
+        yield TextChange(starts[before.start], starts[before.stop], "".join(b[after]))

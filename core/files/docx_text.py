@@ -14,7 +14,7 @@ from typing import Any
 from docx.oxml.ns import qn
 from docx.oxml.parser import OxmlElement
 
-from core.files.diff import Change, gaps, matches, word_changes
+from core.files.diff import TextChange, gaps, matches, word_changes
 
 Element = Any  # an lxml element; lxml ships no types
 
@@ -76,7 +76,7 @@ class _Typist:
                 kept.append(run)
         return [*kept, runs[-1]]
 
-    def _apply(self, change: Change) -> None:
+    def _apply(self, change: TextChange) -> None:
         """New text takes the format of what it replaces, or else of the character before it."""
         first = self._index(change.start)
         if change.start and (change.start == change.end or self.nodes[first].tag == _P):
@@ -119,7 +119,7 @@ class _Typist:
         """New paragraphs look like the one above, unless that is a heading or the end of a table."""
         above = self.nodes[self._index(offset - 1)] if offset else None
         if above is not None and above.tag != _P:
-            self._apply(Change(offset, offset, "\n".join([*lines, ""])))
+            self._apply(TextChange(offset, offset, "\n".join([*lines, ""])))
             return
         below = _paragraph(self.nodes[self._index(offset)]) if offset < self.starts[-1] else None
         goes_below = above is not None and (below is None or _in_cell(below) or not _in_cell(above))
@@ -150,11 +150,11 @@ def _pieces(body: Element) -> Iterator[tuple[Element, str]]:
         yield paragraph, "\n"
 
 
-def _changes(old: list[str], new: list[str], offset: int) -> Iterator[Change]:
+def _changes(old: list[str], new: list[str], offset: int) -> Iterator[TextChange]:
     """Compare a stretch of changed lines, in the smallest parts that clearly belong together."""
     starts = list(accumulate((len(line) + 1 for line in old), initial=offset))
     if not new:
-        yield Change(offset, starts[-1], "")
+        yield TextChange(offset, starts[-1], "")
         return
     if len(old) == len(new):
         cuts = [(i, i) for i in range(1, len(old))]

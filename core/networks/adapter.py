@@ -6,7 +6,6 @@ product is then added. T5's changes are to its decoder, and it adds a vector for
 """
 
 import hashlib
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +13,7 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from core.base.atomic import replacing
 from core.base.errors import InkfillError
 
 FILE_NAME = "adapter.safetensors"
@@ -49,8 +49,7 @@ class Adapter:
 
 def write_adapter(folder: Path, base: str, tensors: dict[str, np.ndarray], family: str = Adapter.family) -> None:
     """Replaces the folder's adapter in one step, so that a kill leaves the old one or the new one."""
-    partial = folder / f"{FILE_NAME}.partial"
     halves = {name: np.ascontiguousarray(tensor, np.float16) for name, tensor in tensors.items()}
     base = str(Path(base).resolve()) if Path(base).is_dir() else base
-    partial.write_bytes(save(halves, {"format": FORMAT, "base": base, "family": family}))
-    os.replace(partial, folder / FILE_NAME)
+    with replacing(folder / FILE_NAME) as partial:
+        partial.write_bytes(save(halves, {"format": FORMAT, "base": base, "family": family}))

@@ -2,7 +2,7 @@
 
 Forwards, a matrix is held as 16-bit floats and the sums are in 32 bits, so results agree with the plain layer's to
 about four digits. Backwards, the product is in 8-bit integers, scaled for each row: a direction needs less precision.
-Training goes forwards in bfloat16 where the CPU has it, which is twice as fast and agrees to two digits.
+scripts/bench_packing.py measures what the packing gains.
 """
 
 from functools import cached_property
@@ -15,7 +15,6 @@ from transformers.pytorch_utils import Conv1D
 _LEAST_WEIGHTS = 2**16
 _WEIGHT_STEPS = 63  # AVX2 adds pairs of products in 16 bits, which weights of a full byte would overflow
 _ZERO = 128
-_USUAL_ROWS = 128
 _VOCABULARY_RATIO = 8  # a layer with this many outputs to an input gives a vocabulary's logits
 
 
@@ -25,15 +24,6 @@ class _Halves:
 
     def __call__(self, x: Tensor) -> Tensor:
         return torch.ops.quantized.linear_dynamic_fp16(x, self._packed)
-
-
-class _Rough:
-    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
-        self._packed = torch.ops.mkldnn._reorder_linear_weight(weight.bfloat16().contiguous(), _USUAL_ROWS)
-        self._bias = None if bias is None else bias.bfloat16()
-
-    def __call__(self, x: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise(x.bfloat16(), self._packed, self._bias, "none", [], "").float()
 
 
 class _Bytes:
@@ -59,15 +49,14 @@ def _scales(rows: Tensor, steps: int) -> Tensor:
 class Packed(nn.Module):
     """A frozen linear layer. `weight` is [out, in]; each direction is packed when it is first used."""
 
-    def __init__(self, weight: Tensor, bias: Tensor | None, rough: bool = False) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
         self._wide = len(weight) > _VOCABULARY_RATIO * weight.shape[1]
-        self._rough = rough and not self._wide  # GPT-2's logits lie near -100, where two digits are too few
         self.weight, self.bias = weight.detach(), None if bias is None else bias.detach()
 
     @cached_property
-    def forwards(self) -> _Halves | _Rough:
-        return (_Rough if self._rough else _Halves)(self.weight, self.bias)
+    def forwards(self) -> _Halves:
+        return _Halves(self.weight, self.bias)
 
     @cached_property
     def backwards(self) -> _Halves | _Bytes:
@@ -96,14 +85,10 @@ def packable(weight: Tensor) -> bool:
     return frozen and weight.numel() >= _LEAST_WEIGHTS and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
 
 
-def has_bfloat16(device: torch.device) -> bool:
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-
-
-def pack(model: nn.Module, training: bool = False) -> None:
+def pack(model: nn.Module) -> None:
     """Replaces the model's large frozen linear layers. Call it once the model is on its device, with its weights."""
     for parent in list(model.modules()):
         for name, layer in parent.named_children():
             if isinstance(layer, nn.Linear | Conv1D) and packable(layer.weight):
                 weight = layer.weight.T if isinstance(layer, Conv1D) else layer.weight
-                setattr(parent, name, Packed(weight, layer.bias, training and has_bfloat16(weight.device)))
+                setattr(parent, name, Packed(weight, layer.bias))

@@ -17,7 +17,7 @@ _RELIABLE = 0.667  # the least alpha from which Krippendorff would draw tentativ
 
 
 @dataclass(frozen=True)
-class Progress:
+class StudyProgress:
     """Of the raters who are not excluded. An imported study has no target, so nothing is wanted."""
 
     units: int
@@ -36,7 +36,7 @@ class Progress:
 @dataclass(frozen=True)
 class Report:
     study: Study
-    progress: Progress
+    progress: StudyProgress
     raters: list[Conduct]
     results: Results
     """Empty for a simulated study."""
@@ -78,11 +78,11 @@ def make_report(snapshot: Snapshot, without_flagged: bool = False) -> Report:
     return Report(study, progress, list(raters.values()), results, notes, methods(snapshot, used, raters, results))
 
 
-def _progress(snapshot: Snapshot, counted: Sequence[Rating], raters: Sequence[Conduct]) -> Progress:
+def _progress(snapshot: Snapshot, counted: Sequence[Rating], raters: Sequence[Conduct]) -> StudyProgress:
     plan, units, planned = snapshot.study.plan, len(snapshot.units), not snapshot.study.imported
     counts = Counter(unit for unit, _ in {(rating.unit, rating.rater) for rating in counted}).values()
     kept = [each for each in raters if not each.rater.excluded]
-    return Progress(
+    return StudyProgress(
         units=units,
         complete=sum(count >= plan.target for count in counts) if planned else units,
         answered=sum(counts),
@@ -96,7 +96,9 @@ def _progress(snapshot: Snapshot, counted: Sequence[Rating], raters: Sequence[Co
     )
 
 
-def _design_notes(snapshot: Snapshot, progress: Progress, used: Sequence[Rating], without_flagged: bool) -> list[str]:
+def _design_notes(
+    snapshot: Snapshot, progress: StudyProgress, used: Sequence[Rating], without_flagged: bool
+) -> list[str]:
     notes = []
     if progress.complete < progress.units:
         notes.append("Not everything has its target number of raters yet, so these results are provisional.")

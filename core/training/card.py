@@ -8,13 +8,18 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from core.infillers import registry
-from core.training.data import Source
+from core.training.data import TextSource
 from core.training.loop import History
-from core.training.plan import Plan
+from core.training.plan import TrainingPlan
 
 
 def write_card(
-    folder: Path, plan: Plan, start: registry.Source, sources: Sequence[Source], history: History, summary: str | None
+    folder: Path,
+    plan: TrainingPlan,
+    start: registry.Source,
+    sources: Sequence[TextSource],
+    history: History,
+    summary: str | None,
 ) -> None:
     _plot(history).savefig(folder / "loss.png", dpi=110)
     tokens, bits = history.validation[history.best]
@@ -51,7 +56,7 @@ A model can repeat its training text. Share it only where you could share that t
     (folder / "README.md").write_text(card, encoding="utf-8")
 
 
-def _command(plan: Plan) -> str:
+def _command(plan: TrainingPlan) -> str:
     parts = ["inkfill", "train"]
     for name, value in (plan.model_dump(mode="json", exclude_defaults=True) | {"model": plan.model}).items():
         flag = "--" + name.replace("_", "-")

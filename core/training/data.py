@@ -7,7 +7,7 @@ from random import Random
 from core.base.errors import InkfillError
 from core.text.template import Example
 from core.training.masking import mask
-from core.training.plan import Plan
+from core.training.plan import TrainingPlan
 
 BATCH = 8
 BATCHES_A_STEP = 2
@@ -16,7 +16,7 @@ _BAND = 8  # batches whose texts are of like length, among which examples are so
 
 
 @dataclass(frozen=True)
-class Source:
+class TextSource:
     name: str
     texts: Sequence[str]
     share: float
@@ -24,7 +24,12 @@ class Source:
 
 class Examples:
     def __init__(
-        self, sources: Sequence[Source], plan: Plan, seed: str, batch: int = BATCH, batches: int = BATCHES_A_STEP
+        self,
+        sources: Sequence[TextSource],
+        plan: TrainingPlan,
+        seed: str,
+        batch: int = BATCH,
+        batches: int = BATCHES_A_STEP,
     ) -> None:
         """A step has `batches` batches of `batch` examples."""
         self._sources, self._plan, self._seed = sources, plan, seed

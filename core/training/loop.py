@@ -6,7 +6,6 @@ checkpoint from which the same command resumes after a kill.
 
 import json
 import math
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -18,6 +17,7 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
+from core.base.atomic import replacing
 from core.base.errors import InkfillError
 from core.networks.packed import pack
 from core.text.template import Example
@@ -111,7 +111,7 @@ def train(
     report: Callable[[History], None],
 ) -> History:
     parameters = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
-    pack(model.to(accelerator.device), training=True)
+    pack(model.to(accelerator.device))
     adam = torch.optim.AdamW(parameters.values(), betas=(0.9, 0.98), weight_decay=0.0)
     history = _resume(folder / CHECKPOINT, run, model, adam)
     wrapped, optimizer = accelerator.prepare(model, adam)
@@ -171,9 +171,8 @@ def _save(path: Path, history: History, parameters: dict[str, nn.Parameter], ada
     tensors = {f"model/{name}": weight.detach() for name, weight in parameters.items()}
     for index, state in adam.state_dict()["state"].items():
         tensors |= {f"adam/{index}/{key}": value for key, value in state.items()}
-    partial = path.with_suffix(".partial")
-    save_file(tensors, partial, {"history": json.dumps(asdict(history))})
-    os.replace(partial, path)
+    with replacing(path) as partial:
+        save_file(tensors, partial, {"history": json.dumps(asdict(history))})
 
 
 def _resume(path: Path, run: str, model: Trainable, adam: torch.optim.Optimizer) -> History:

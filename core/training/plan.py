@@ -13,7 +13,7 @@ LORA_LEARNING_RATE = 1e-3
 FULL_LEARNING_RATE = 2e-4
 
 
-class Plan(Input):
+class TrainingPlan(Input):
     model: str = DEFAULT_MODEL
     data: list[Path] = Field(min_length=1)
     share: list[Annotated[float, Field(gt=0, allow_inf_nan=False)]] = []
@@ -49,3 +49,6 @@ class Plan(Input):
     @property
     def peak_learning_rate(self) -> float:
         return self.learning_rate or (FULL_LEARNING_RATE if self.full else LORA_LEARNING_RATE)
+
+
+Plan = TrainingPlan  # the name that app/cli/train.py imports

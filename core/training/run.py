@@ -13,16 +13,16 @@ from core.base.errors import InkfillError
 from core.infillers.registry import FAMILIES, identify
 from core.networks.adapter import FILE_NAME
 from core.training.card import write_card
-from core.training.data import Examples, Source
+from core.training.data import Examples, TextSource
 from core.training.loop import CHECKPOINT, History, Schedule, train
 from core.training.passages import read_passages
-from core.training.plan import Plan
+from core.training.plan import TrainingPlan
 
 _LEAST_PASSAGES = 10
 _HELD_OUT_SHARE = 0.1
 
 
-def run(plan: Plan, folder: Path, report: Callable[[History], None]) -> History | None:
+def run(plan: TrainingPlan, folder: Path, report: Callable[[History], None]) -> History | None:
     """Trains into `folder`. Under `accelerate launch`, only the first process reports and returns the history."""
     if (folder / FILE_NAME).exists() and not (folder / CHECKPOINT).exists():
         raise InkfillError(f"{folder} already holds a trained model. Choose another --out, or delete it.")
@@ -61,7 +61,7 @@ def run(plan: Plan, folder: Path, report: Callable[[History], None]) -> History 
     return history
 
 
-def _sources(plan: Plan) -> tuple[list[Source], list[Source]]:
+def _sources(plan: TrainingPlan) -> tuple[list[TextSource], list[TextSource]]:
     training = _read(plan.data, plan.share)
     if plan.valid:
         return training, _read(plan.valid, plan.share if len(plan.valid) == len(plan.data) else [])
@@ -73,17 +73,17 @@ def _sources(plan: Plan) -> tuple[list[Source], list[Source]]:
         )
     held = {text for _, text in Random(0).sample(passages, round(_HELD_OUT_SHARE * len(passages)))}
 
-    def part(wanted: bool) -> list[Source]:
-        parts = [Source(s.name, [text for text in s.texts if (text in held) == wanted], s.share) for s in training]
+    def part(wanted: bool) -> list[TextSource]:
+        parts = [TextSource(s.name, [text for text in s.texts if (text in held) == wanted], s.share) for s in training]
         return [source for source in parts if source.texts]
 
     return part(False), part(True)
 
 
-def _read(paths: Sequence[Path], shares: Sequence[float]) -> list[Source]:
+def _read(paths: Sequence[Path], shares: Sequence[float]) -> list[TextSource]:
     """Without shares, every passage is as likely as any other."""
     sources = []
     for index, path in enumerate(paths):
         texts = read_passages(path)
-        sources.append(Source(str(path), texts, shares[index] if shares else len(texts)))
+        sources.append(TextSource(str(path), texts, shares[index] if shares else len(texts)))
     return sources

@@ -44,7 +44,7 @@ class Topic:
 
 
 @dataclass(frozen=True)
-class Trial:
+class TopicTrial:
     topics: int
     coherence: float
     """NPMI, from -1 to 1."""
@@ -56,7 +56,7 @@ class Trial:
 class Discovery:
     topics: list[Topic]
     """Largest first."""
-    trials: list[Trial]
+    trials: list[TopicTrial]
     """The numbers of topics tried. The one with the highest product of diversity and (1 + coherence) was chosen."""
     texts: list[str]
     assigned: list[int]
@@ -99,7 +99,9 @@ def discover(
         assigned = np.argsort(np.argsort(-sizes, kind="stable"))[assigned]
         weights = np.stack([_weights(bags, assigned == topic) for topic in range(np.count_nonzero(sizes))])
         tops = np.argsort(-weights, axis=1)[:, :TOP_WORDS]
-        trials.append(Trial(number, float(np.mean([npmi(bags[:, top].toarray()) for top in tops])), inverted_rbo(tops)))
+        trials.append(
+            TopicTrial(number, float(np.mean([npmi(bags[:, top].toarray()) for top in tops])), inverted_rbo(tops))
+        )
         clusterings.append((assigned, weights, tops))
     assigned, weights, tops = clusterings[int(np.argmax([(1 + t.coherence) * t.diversity for t in trials]))]
     topics: list[Topic] = []

@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from core.evaluation.comparison.items import TEXT_CHARACTERS, Item, cut, likeness, shuffled
-from core.evaluation.comparison.plan import Plan
+from core.evaluation.comparison.plan import ComparisonPlan
 from core.files.texts import Row
 from core.text.sentences import WORD, sentences
 from core.workshop.create import Read
@@ -30,7 +30,7 @@ def parts(text: str) -> list[str]:
     return [sentence for sentence in sentences(text) if WORD.search(sentence)]
 
 
-def other_texts(rows: Sequence[Row], items: Sequence[Item], plan: Plan) -> list[list[str]]:
+def other_texts(rows: Sequence[Row], items: Sequence[Item], plan: ComparisonPlan) -> list[list[str]]:
     """Taken from the far end of the order that items are taken in, so that the limit does not change the judge."""
     seen, found = {likeness(item.whole) for item in items}, []
     for index in reversed(shuffled(rows, plan)):

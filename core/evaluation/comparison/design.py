@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from core.attributes.target import canonical
 from core.base.errors import InkfillError
-from core.evaluation.comparison.plan import Plan
+from core.evaluation.comparison.plan import ComparisonPlan
 from core.evaluation.comparison.tasks import parse_task
 from core.studies.systems import (
     DEFAULT_METHOD,
@@ -53,7 +53,7 @@ class Sweep:
 
 
 class Design:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: ComparisonPlan) -> None:
         if plan.attribute and ":" in plan.attribute:
             raise InkfillError("Give --attribute a name alone, such as sentiment. Each text's own label is its target.")
         self.attribute = canonical(plan.attribute or "") or None
@@ -87,7 +87,7 @@ def _ablations(system: System) -> list[System]:
     return [system.unmodified] if system.steered else []
 
 
-def _sweeps(typed: str, systems: list[System], plan: Plan) -> list[Sweep]:
+def _sweeps(typed: str, systems: list[System], plan: ComparisonPlan) -> list[Sweep]:
     name, _, listed = typed.partition("=")
     name = MASK_RATE if canonical(name) == MASK_RATE else setting_name(name)
     if not listed and name not in USUAL_VALUES:

@@ -25,7 +25,7 @@ class Figure:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class MetricComparison:
     metric: str
     system: str
     versus: str
@@ -59,7 +59,7 @@ def figure(sample: Sample, metric: Metric) -> Figure:
     return Figure(found.value, max(found.low, 0.0), min(found.high, metric.most))
 
 
-def compare(samples: Mapping[str, Mapping[str, Sample]]) -> list[Comparison]:
+def compare(samples: Mapping[str, Mapping[str, Sample]]) -> list[MetricComparison]:
     """Each system against each earlier one, on each metric. All the tests are one family for Benjamini-Hochberg."""
     tests = [
         (name, system, versus, statistics.difference(samples[system][name], samples[versus][name]))
@@ -73,7 +73,7 @@ def compare(samples: Mapping[str, Mapping[str, Sample]]) -> list[Comparison]:
         found, kind = _unscaled(estimate, METRICS[name]), "ratio" if METRICS[name].ratio else "difference"
         significant = p is not None and p <= statistics.FALSE_DISCOVERY_RATE
         comparisons.append(
-            Comparison(name, system, versus, kind, found.value, found.low, found.high, estimate.p, p, significant)
+            MetricComparison(name, system, versus, kind, found.value, found.low, found.high, estimate.p, p, significant)
         )
     return comparisons
 

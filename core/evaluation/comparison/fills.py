@@ -8,7 +8,7 @@ from core.base.errors import InkfillError, Stopped
 from core.base.schema import FillResult
 from core.engine.engine import Engine
 from core.evaluation.comparison.design import Design, Trial
-from core.evaluation.comparison.folder import Folder, Key, Output
+from core.evaluation.comparison.folder import Folder, Key, SystemOutput
 from core.evaluation.comparison.items import Item
 from core.studies.systems import ORIGINALS, System
 from core.text.draft import find_blanks, splice
@@ -37,7 +37,7 @@ class Filler:
             versions["discriminators"] |= found.get("discriminators", {})
         return versions
 
-    def run(self, folder: Folder, made: dict[Key, Output], tell: Tell) -> dict[Trial, list[Output]]:
+    def run(self, folder: Folder, made: dict[Key, SystemOutput], tell: Tell) -> dict[Trial, list[SystemOutput]]:
         """Each trial's outputs, in the items' order. Those that are not in `made` are filled, a model at a time."""
         trials = [trial for trial in self._design.trials if trial.system.method]
         waiting: dict[System, dict[tuple[int, str], dict[System, None]]] = defaultdict(lambda: defaultdict(dict))
@@ -69,8 +69,8 @@ class Filler:
         attributes = [f"{name}:{aim}" for aim in aims] if system.steered else []
         return self._engine.fill(system.request(draft=draft, attributes=attributes, seed=self._seed + item.number))
 
-    def _output(self, system: System, item: Item, draft: str) -> Output:
-        output = Output(system=str(system), item=item.number, draft=draft)
+    def _output(self, system: System, item: Item, draft: str) -> SystemOutput:
+        output = SystemOutput(system=str(system), item=item.number, draft=draft)
         try:
             result = self._fill(system, item, draft)
             best = (result.steered if system.steered else result.unmodified)[0]
@@ -92,9 +92,9 @@ def _key(trial: Trial, item: Item) -> Key:
     return str(trial.system), item.number, item.masks[trial.mask_rate].draft
 
 
-def _given(trial: Trial, item: Item) -> Output:
+def _given(trial: Trial, item: Item) -> SystemOutput:
     """The original, or the bare template."""
     mask = item.masks[trial.mask_rate]
     fills = mask.answers if trial.system == ORIGINALS else [_OPEN] * len(mask.answers)
     text = splice(mask.draft, [(blank.start, blank.end) for blank in find_blanks(mask.draft)], fills)
-    return Output(system=str(trial.system), item=item.number, draft=mask.draft, text=text, fills=fills)
+    return SystemOutput(system=str(trial.system), item=item.number, draft=mask.draft, text=text, fills=fills)

@@ -13,6 +13,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from core.base.atomic import replacing
 from core.base.errors import InkfillError
 from core.evaluation.comparison.tasks import WORDS
 
@@ -24,7 +25,7 @@ _VERSIONS = ("models", "discriminators")
 """By name. The folder remembers each one that has ever written or steered in it."""
 
 
-class Output(BaseModel):
+class SystemOutput(BaseModel):
     system: str
     item: int
     draft: str
@@ -67,7 +68,7 @@ class Folder:
             )
         return settings | {kind: versions | settings.get(kind, {}) for kind, versions in known.items()}
 
-    def begin(self, settings: dict[str, Any]) -> dict[Key, Output]:
+    def begin(self, settings: dict[str, Any]) -> dict[Key, SystemOutput]:
         """The outputs so far. Failures are left out, so that they are tried again."""
         self.write(SETTINGS, json.dumps(self.check(settings), indent=2))
         outputs = {}
@@ -76,24 +77,22 @@ class Folder:
             line = b"\n"
             for line in journal:
                 with suppress(ValidationError):
-                    if (output := Output.model_validate_json(line)).error is None:
+                    if (output := SystemOutput.model_validate_json(line)).error is None:
                         outputs[output.system, output.item, output.draft] = output
             if not line.endswith(b"\n"):
                 journal.write(b"\n")
         return outputs
 
-    def add(self, output: Output) -> None:
+    def add(self, output: SystemOutput) -> None:
         with self._access(), (self.path / JOURNAL).open("a", encoding="ascii") as journal:
             journal.write(json.dumps(output.model_dump()) + "\n")
 
     def write(self, name: str, text: str) -> None:
-        partial = self.path / f"{name}.partial"
-        with self._access():
+        with self._access(), replacing(self.path / name) as partial:
             self.path.mkdir(parents=True, exist_ok=True)
             with partial.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
                 print(text, file=file, flush=True)
                 os.fsync(file.fileno())
-            partial.replace(self.path / name)
 
     @contextmanager
     def _access(self) -> Iterator[None]:

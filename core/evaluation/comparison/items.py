@@ -8,8 +8,8 @@ from random import Random
 from core.attributes.target import canonical
 from core.base.errors import InkfillError
 from core.evaluation.comparison.masks import Mask, clause, mask, mask_around_anchors, mask_runs, mask_sentence
-from core.evaluation.comparison.plan import Plan
-from core.evaluation.comparison.tasks import ANCHORS, BLANKS, KEYWORDS, Task
+from core.evaluation.comparison.plan import ComparisonPlan
+from core.evaluation.comparison.tasks import ANCHORS, BLANKS, KEYWORDS, MaskingTask
 from core.files.texts import Row
 from core.text.sentences import sentence_spans, words
 
@@ -37,12 +37,12 @@ def likeness(text: str) -> str:
     return " ".join(words(text))
 
 
-def shuffled(rows: Sequence[Row], plan: Plan) -> list[int]:
+def shuffled(rows: Sequence[Row], plan: ComparisonPlan) -> list[int]:
     return Random(plan.seed).sample(range(len(rows)), len(rows))
 
 
 def choose(
-    rows: Sequence[Row], plan: Plan, task: Task, rates: Collection[float], labels: Sequence[str]
+    rows: Sequence[Row], plan: ComparisonPlan, task: MaskingTask, rates: Collection[float], labels: Sequence[str]
 ) -> tuple[list[Item], Counter[str]]:
     """Random texts, of which a smaller limit gives the first; and how many were passed over, by the reason."""
     items: dict[str, Item] = {}
@@ -71,7 +71,7 @@ def choose(
     return list(items.values()), skipped
 
 
-def _mask(text: str, task: Task, rate: float, seed: int) -> Mask:
+def _mask(text: str, task: MaskingTask, rate: float, seed: int) -> Mask:
     if task.whole_sentence:
         return mask_sentence(text, task.kind == KEYWORDS, seed)
     if task.kind == ANCHORS:

@@ -8,7 +8,7 @@ from random import Random
 from core.attributes.corpora import evenly
 from core.attributes.target import canonical
 from core.evaluation.comparison.items import TEXT_CHARACTERS, Item, cut, likeness
-from core.evaluation.comparison.plan import Plan
+from core.evaluation.comparison.plan import ComparisonPlan
 from core.files.texts import Row
 
 LEAST_EXAMPLES = 5  # of each label
@@ -18,7 +18,7 @@ _CONSIDERED = 50_000
 
 
 @dataclass(frozen=True)
-class Examples:
+class JudgeExamples:
     training: list[Row] = field(default_factory=list)
     test: list[Row] = field(default_factory=list)
     """Real texts that the judge has not learnt: the evaluated originals, and others."""
@@ -26,11 +26,13 @@ class Examples:
     """Why there can be no judge."""
 
 
-def examples_for(rows: Sequence[Row], items: Sequence[Item], plan: Plan, labels: Sequence[str]) -> Examples:
+def examples_for(
+    rows: Sequence[Row], items: Sequence[Item], plan: ComparisonPlan, labels: Sequence[str]
+) -> JudgeExamples:
     if not labels:
-        return Examples(lacking="No attribute was given.")
+        return JudgeExamples(lacking="No attribute was given.")
     if not (originals := [Row(item.text, item.label) for item in items if item.label]):
-        return Examples(lacking="The texts have no labels.")
+        return JudgeExamples(lacking="The texts have no labels.")
     known = [row for row in rows if canonical(row.label or "") in labels]
     seen, others = {likeness(text) for item in items for text in (item.text, item.whole)}, []
     for row in Random(0).sample(known, min(len(known), _CONSIDERED)):
@@ -45,9 +47,9 @@ def examples_for(rows: Sequence[Row], items: Sequence[Item], plan: Plan, labels:
     if short or len(learnt) < 2:
         has = f"{counts[short[0]]} of {short[0]}" if short else "one such label"
         advice = "Give a larger file." if plan.judge_data else "Lower --limit, or give --judge-data."
-        return Examples(
+        return JudgeExamples(
             lacking=f"The judge needs {LEAST_EXAMPLES} texts of each label, and two labels, apart from those that are "
             f"evaluated or held out to score it. {(plan.judge_data or plan.data).name} leaves {has}. {advice}"
         )
     training = evenly([row for row in others[held:] if row.label in learnt], max(_TRAINING // len(learnt), 50))
-    return Examples(training, [*originals, *(row for row in others[:held] if row.label in learnt)])
+    return JudgeExamples(training, [*originals, *(row for row in others[:held] if row.label in learnt)])

@@ -15,7 +15,7 @@ from typing import Literal
 import numpy as np
 
 from core.evaluation.comparison import pooled
-from core.evaluation.comparison.folder import Output
+from core.evaluation.comparison.folder import SystemOutput
 from core.evaluation.comparison.items import Item
 from core.evaluation.comparison.masks import Mask
 from core.evaluation.comparison.pooled import Pooled
@@ -31,7 +31,7 @@ class Scored:
 
     item: Item
     mask: Mask
-    output: Output
+    output: SystemOutput
     text: str
     nats: float | None = None
     tokens: int | None = None

@@ -9,10 +9,10 @@ from string import Template
 
 from core.evaluation.comparison import plots, tables
 from core.evaluation.comparison.design import Trial
-from core.evaluation.comparison.folder import OUTPUTS, Output
+from core.evaluation.comparison.folder import OUTPUTS, SystemOutput
 from core.evaluation.comparison.items import Item
 from core.evaluation.comparison.metrics import METRICS, Scored
-from core.evaluation.comparison.results import Results
+from core.evaluation.comparison.results import ComparisonResults
 from core.studies.display import INTERVAL, Table
 from core.studies.statistics import FALSE_DISCOVERY_RATE
 from core.text.draft import find_blanks
@@ -24,10 +24,10 @@ _OWN = " Own relevance is by the discriminator that steers, so it flatters steer
 
 
 def page(
-    results: Results,
+    results: ComparisonResults,
     title: str,
     items: Sequence[Item],
-    outputs: Mapping[Trial, Sequence[Output]],
+    outputs: Mapping[Trial, Sequence[SystemOutput]],
     scored: Mapping[Trial, Mapping[int, Scored]],
 ) -> str:
     settings, measured = results.settings, tables.measured(results, results.systems.values())
@@ -102,7 +102,7 @@ def _picture(draw: Callable[[bool], bytes], about: str) -> str:
     )
 
 
-def _item(item: Item, outputs: Sequence[tuple[Output, Scored | None]]) -> str:
+def _item(item: Item, outputs: Sequence[tuple[SystemOutput, Scored | None]]) -> str:
     rows = []
     for output, scored in outputs:
         judged = _small(f"judged {scored.judged}") if scored and scored.judged else ""
@@ -116,7 +116,7 @@ def _item(item: Item, outputs: Sequence[tuple[Output, Scored | None]]) -> str:
     return f"{heading}<dl>{''.join(rows)}</dl>"
 
 
-def _marked(output: Output) -> str:
+def _marked(output: SystemOutput) -> str:
     pieces, done = [], 0
     for blank, fill in zip(find_blanks(output.draft), output.fills, strict=True):
         pieces += [escape(output.draft[done : blank.start]), _tag("mark", fill)]

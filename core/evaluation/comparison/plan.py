@@ -11,7 +11,7 @@ MOST_TEXTS = 5_000
 MOST_SYSTEMS = 30
 
 
-class Plan(Input):
+class ComparisonPlan(Input):
     data: Path
     systems: list[str] = Field(min_length=1, max_length=MOST_SYSTEMS)
     task: str = WORDS
@@ -23,3 +23,6 @@ class Plan(Input):
     ablations: bool = False
     sweeps: list[str] = []
     seed: int = Field(default=0, ge=0, lt=2**62)
+
+
+Plan = ComparisonPlan  # the name that app/cli/evaluate.py imports

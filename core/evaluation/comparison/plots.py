@@ -9,7 +9,7 @@ from matplotlib.figure import Figure as Canvas
 
 from core.evaluation.comparison.estimates import Figure
 from core.evaluation.comparison.metrics import METRICS
-from core.evaluation.comparison.results import Curve, Score
+from core.evaluation.comparison.results import Curve, TrialScore
 from core.studies.figures import drawing, short
 
 _SHAPES = "osD^vP*X<>ph"
@@ -22,7 +22,7 @@ _AXES = {
 }
 
 
-def trade_off(systems: Mapping[str, Score], upward: str, dark: bool) -> bytes:
+def trade_off(systems: Mapping[str, TrialScore], upward: str, dark: bool) -> bytes:
     shown = {name: score.metrics for name, score in systems.items()}
     with drawing(dark):
         canvas = Canvas((7, 3.8 + 0.1 * len(shown)), layout="constrained")

@@ -7,8 +7,8 @@ from typing import Any
 
 from core.evaluation.comparison import estimates
 from core.evaluation.comparison.design import TEMPLATE, Design, Trial
-from core.evaluation.comparison.estimates import Comparison, Figure
-from core.evaluation.comparison.folder import OUTPUTS, Output
+from core.evaluation.comparison.estimates import Figure, MetricComparison
+from core.evaluation.comparison.folder import OUTPUTS, SystemOutput
 from core.evaluation.comparison.metrics import METRICS, Scored, has_research_extra
 from core.studies.statistics import Sample
 from core.studies.systems import ORIGINALS, System
@@ -18,14 +18,14 @@ FORMAT = 1
 
 
 @dataclass(frozen=True)
-class Score:
+class TrialScore:
     masked: float | None
     failed: int
     metrics: dict[str, Figure]
 
 
 @dataclass(frozen=True)
-class Point(Score):
+class Point(TrialScore):
     value: float
 
 
@@ -54,7 +54,7 @@ class Judged:
 
 
 @dataclass(frozen=True)
-class Results:
+class ComparisonResults:
     format: int
     settings: dict[str, Any]
     versions: dict[str, Any]
@@ -64,8 +64,8 @@ class Results:
     judge: Judged | None
     no_accuracy: str | None
     adversary: Judged | None
-    systems: dict[str, Score]
-    comparisons: list[Comparison]
+    systems: dict[str, TrialScore]
+    comparisons: list[MetricComparison]
     sweeps: list[Curve]
     positions: list[Position]
     notes: list[str]
@@ -78,7 +78,10 @@ class Analysis:
     """
 
     def __init__(
-        self, design: Design, outputs: Mapping[Trial, Sequence[Output]], scored: Mapping[Trial, Mapping[int, Scored]]
+        self,
+        design: Design,
+        outputs: Mapping[Trial, Sequence[SystemOutput]],
+        scored: Mapping[Trial, Mapping[int, Scored]],
     ) -> None:
         self._design, self._outputs = design, outputs
         self._items = list(scored[design.originals])
@@ -88,10 +91,10 @@ class Analysis:
         self._used = {trial: [scored[trial][item] for item in common] for trial in kept if common}
         self._samples = {trial: _samples(trial.system, used) for trial, used in self._used.items()}
 
-    def systems(self) -> dict[str, Score]:
+    def systems(self) -> dict[str, TrialScore]:
         return {str(trial.system): self._score(trial) for trial in self._design.table}
 
-    def comparisons(self) -> list[Comparison]:
+    def comparisons(self) -> list[MetricComparison]:
         shown = {name for name, metric in METRICS.items() if self._design.task.kind in metric.shown}
         samples = {str(trial.system): self._samples.get(trial, {}) for trial in self._design.tested}
         return estimates.compare({system: {n: own[n] for n in own.keys() & shown} for system, own in samples.items()})
@@ -127,9 +130,9 @@ class Analysis:
             )
         return notes
 
-    def _score(self, trial: Trial) -> Score:
+    def _score(self, trial: Trial) -> TrialScore:
         masks = [each.mask for each in self._used.get(trial, [])]
-        return Score(
+        return TrialScore(
             sum(mask.masked for mask in masks) / sum(mask.words for mask in masks) if masks else None,
             sum(output.error is not None for output in self._outputs[trial]),
             _figures(self._samples.get(trial, {})),

@@ -17,14 +17,14 @@ from core.evaluation.comparison import estimates, pooled
 from core.evaluation.comparison.adversary import LEAST_TEXTS, Adversary, other_texts, parts
 from core.evaluation.comparison.design import TEMPLATE, Design, Trial
 from core.evaluation.comparison.fills import Filler, Tell
-from core.evaluation.comparison.folder import OUTPUTS, REPORT, RESULTS, Folder, Output
+from core.evaluation.comparison.folder import OUTPUTS, REPORT, RESULTS, Folder, SystemOutput
 from core.evaluation.comparison.items import Item, choose
-from core.evaluation.comparison.judging import Examples, examples_for
+from core.evaluation.comparison.judging import JudgeExamples, examples_for
 from core.evaluation.comparison.metrics import METRICS, RESEARCH_EXTRA, Scored, has_research_extra, macro_f1
 from core.evaluation.comparison.page import page
-from core.evaluation.comparison.plan import Plan
-from core.evaluation.comparison.results import FORMAT, Analysis, Judged, Results
-from core.evaluation.comparison.tasks import WORDS, Task
+from core.evaluation.comparison.plan import ComparisonPlan
+from core.evaluation.comparison.results import FORMAT, Analysis, ComparisonResults, Judged
+from core.evaluation.comparison.tasks import WORDS, MaskingTask
 from core.files.texts import Row, read_rows
 from core.networks.device import usable_cores
 
@@ -32,7 +32,9 @@ _FEW_TEXTS = 50
 _ANY_TEXT = "A text."
 
 
-def evaluate(plan: Plan, design: Design, out: Path, engine: Engine, threads: int | None, tell: Tell) -> Results:
+def evaluate(
+    plan: ComparisonPlan, design: Design, out: Path, engine: Engine, threads: int | None, tell: Tell
+) -> ComparisonResults:
     folder, task = Folder(out), design.task
     if task.kind != WORDS and not has_research_extra():
         raise InkfillError(f"The task {task} needs {RESEARCH_EXTRA}.")
@@ -75,7 +77,7 @@ def evaluate(plan: Plan, design: Design, out: Path, engine: Engine, threads: int
         notes.append(f"With under {_FEW_TEXTS} texts, intervals are rough and tests find only large differences.")
     runtimes = " ".join(str(model["runtime"]) for model in versions["models"].values())
     device = next((gpu for gpu in ("cuda", "mps") if gpu in runtimes), "cpu")
-    results = Results(
+    results = ComparisonResults(
         format=FORMAT,
         settings=settings,
         versions={"inkfill": metadata.version("inkfill"), **versions, "perplexity": judges.FLUENCY_JUDGE},
@@ -102,7 +104,7 @@ def evaluate(plan: Plan, design: Design, out: Path, engine: Engine, threads: int
     return results
 
 
-def _settings(plan: Plan, design: Design, rows: Sequence[Row], judge_rows: Sequence[Row]) -> dict[str, Any]:
+def _settings(plan: ComparisonPlan, design: Design, rows: Sequence[Row], judge_rows: Sequence[Row]) -> dict[str, Any]:
     """All that decides the results, however it was spelt. A file is known by its rows, so it may move."""
     return {
         "data": _digest(rows),
@@ -131,7 +133,7 @@ def _with_targets(items: list[Item], engine: Engine, attribute: str | None) -> l
 
 
 def _score(
-    outputs: Mapping[Trial, Sequence[Output]],
+    outputs: Mapping[Trial, Sequence[SystemOutput]],
     items: Sequence[Item],
     engine: Engine,
     attribute: str | None,
@@ -144,7 +146,7 @@ def _score(
     verdicts = dict(zip(texts, judge(texts).tolist(), strict=True)) if judge else {}
     own = dict(zip(texts, engine.score(attribute, texts), strict=True)) if attribute else {}
 
-    def scored(trial: Trial, item: Item, output: Output, text: str) -> Scored:
+    def scored(trial: Trial, item: Item, output: SystemOutput, text: str) -> Scored:
         if trial.system == TEMPLATE:
             return Scored(item, item.masks[trial.mask_rate], output, text)
         relevance = round(own[text][item.target], 4) if item.target else None
@@ -171,14 +173,14 @@ def _adversary(adversary: Adversary) -> Judged:
     return Judged(judges.LABEL_JUDGE, adversary.fitted_on, held, figure)
 
 
-def _judged(judge: Judge, examples: Examples) -> Judged:
+def _judged(judge: Judge, examples: JudgeExamples) -> Judged:
     test, metric = examples.test, METRICS["accuracy"]
     statistic = macro_f1([row.label for row in test], judge([row.text for row in test]).tolist())
     figure = estimates.figure(estimates.jackknife(statistic, len(test), metric), metric)
     return Judged(judges.LABEL_JUDGE, len(examples.training), len(test), figure)
 
 
-def _line(task: Task, trial: Trial, item: Item, output: Output, scored: Scored | None) -> dict[str, Any]:
+def _line(task: MaskingTask, trial: Trial, item: Item, output: SystemOutput, scored: Scored | None) -> dict[str, Any]:
     attribute = {"label": item.label, "target": item.target}
     judged = {name: getattr(scored, name, None) for name in ("judged", "relevance", "nats", "tokens", "fooled")}
     mask = {"mask_rate": trial.mask_rate if task.has_rate else None, "position": item.masks[trial.mask_rate].position}

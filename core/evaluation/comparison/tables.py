@@ -3,25 +3,25 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from core.evaluation.comparison.design import TEMPLATE
-from core.evaluation.comparison.estimates import Comparison, Figure
+from core.evaluation.comparison.estimates import Figure, MetricComparison
 from core.evaluation.comparison.metrics import METRICS
-from core.evaluation.comparison.results import Curve, Results, Score
+from core.evaluation.comparison.results import ComparisonResults, Curve, TrialScore
 from core.evaluation.comparison.tasks import ANCHORS, BLANKS, KEPT_WORDS, KEYWORDS, SENTENCE, WORDS, parse_task
 from core.studies.display import INTERVAL, NONE, Table, p_value
 from core.studies.systems import HUMAN
 
 
-def measured(results: Results, scores: Iterable[Score]) -> list[str]:
+def measured(results: ComparisonResults, scores: Iterable[TrialScore]) -> list[str]:
     """The metrics that suit the task, of those that these scores have."""
     present, kind = {name for score in scores for name in score.metrics}, parse_task(results.settings["task"]).kind
     return [name for name, metric in METRICS.items() if name in present and kind in metric.shown]
 
 
-def by_parameter(results: Results) -> dict[str, list[Curve]]:
+def by_parameter(results: ComparisonResults) -> dict[str, list[Curve]]:
     return {each.parameter: [c for c in results.sweeps if c.parameter == each.parameter] for each in results.sweeps}
 
 
-def systems_tables(results: Results, intervals: bool) -> list[Table]:
+def systems_tables(results: ComparisonResults, intervals: bool) -> list[Table]:
     """Likeness to the truth has a table to itself, so that neither is too wide to read."""
     names, systems = measured(results, results.systems.values()), results.systems.items()
     likeness = [name for name in names if METRICS[name].reads == "truth"]
@@ -35,7 +35,7 @@ def systems_tables(results: Results, intervals: bool) -> list[Table]:
     return [Table(title, ["System", *(METRICS[name].title for name in likeness)], cells, 1), main]
 
 
-def position_table(results: Results, name: str, intervals: bool) -> Table:
+def position_table(results: ComparisonResults, name: str, intervals: bool) -> Table:
     systems = [system for system, metrics in results.positions[0].systems.items() if name in metrics]
     rows = [
         [
@@ -48,18 +48,18 @@ def position_table(results: Results, name: str, intervals: bool) -> Table:
     return Table(f"{METRICS[name].title} by the missing sentence's position", ["Position", "Texts", *systems], rows, 1)
 
 
-def sweep_table(results: Results, curves: Sequence[Curve]) -> Table:
+def sweep_table(results: ComparisonResults, curves: Sequence[Curve]) -> Table:
     rows = [([curve.system, f"{point.value:g}"], point) for curve in curves for point in curve.points]
     names = measured(results, (point for _, point in rows))
     return _table(f"Sweep of {curves[0].parameter}", ["System", curves[0].parameter], rows, names, True)
 
 
-def tests_table(results: Results) -> Table:
+def tests_table(results: ComparisonResults) -> Table:
     columns = ["Metric", "System", "Versus", "Change", INTERVAL, "p", "Adjusted p", "Significant"]
     return Table("Tests between systems", columns, [_test(each) for each in results.comparisons], 3)
 
 
-def task_line(results: Results) -> str:
+def task_line(results: ComparisonResults) -> str:
     task = parse_task(results.settings["task"])
     rate = f"Mask rate: {100 * results.settings['mask_rate']:g}%" if task.has_rate else ""
     whole = "BLEU and METEOR are of the whole text, and the template is the draft with its blanks left open."
@@ -72,7 +72,7 @@ def task_line(results: Results) -> str:
     }[task.kind]
 
 
-def judge_lines(results: Results) -> list[str]:
+def judge_lines(results: ComparisonResults) -> list[str]:
     lines = []
     if judge := results.judge:
         lines.append(
@@ -91,7 +91,7 @@ def judge_lines(results: Results) -> list[str]:
 
 
 def _table(
-    title: str, heads: list[str], rows: Sequence[tuple[list[str], Score]], names: Sequence[str], intervals: bool
+    title: str, heads: list[str], rows: Sequence[tuple[list[str], TrialScore]], names: Sequence[str], intervals: bool
 ) -> Table:
     cells = [
         [
@@ -117,7 +117,7 @@ def _figure(figure: Figure | None, digits: int, interval: bool) -> str:
     return f"{figure.value:.{digits}f}{below}"
 
 
-def _test(each: Comparison) -> list[str]:
+def _test(each: MetricComparison) -> list[str]:
     def shown(value: float) -> str:
         return f"{value - 1:+.1%}" if each.kind == "ratio" else f"{value:+.{METRICS[each.metric].digits}f}"
 

@@ -13,7 +13,7 @@ KEPT_WORDS = 2
 
 
 @dataclass(frozen=True)
-class Task:
+class MaskingTask:
     kind: str
     blanks: int = 0
 
@@ -40,11 +40,11 @@ class Task:
         return f"We came in late. [sentence{': room' * (self.kind == KEYWORDS)}] We left early."
 
 
-def parse_task(typed: str) -> Task:
+def parse_task(typed: str) -> MaskingTask:
     name = "".join(typed.lower().split())
     if name in KINDS and name != BLANKS:
-        return Task(name)
+        return MaskingTask(name)
     if (found := re.fullmatch(rf"{BLANKS}=([0-9]{{1,2}})", name)) and 1 <= int(found[1]) <= MOST_BLANKS:
-        return Task(BLANKS, int(found[1]))
+        return MaskingTask(BLANKS, int(found[1]))
     listed = ", ".join(f"{kind}=N (1 to {MOST_BLANKS})" if kind == BLANKS else kind for kind in KINDS)
     raise InkfillError(f"There is no task called {typed[:40]!r}. The tasks are: {listed}.")

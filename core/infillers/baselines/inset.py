@@ -16,7 +16,7 @@ from transformers import GPT2Model
 from core.infillers.baselines import weights
 from core.infillers.baselines.inset_vectors import Gap, Planner, gap_at
 from core.infillers.baselines.network import Baseline, CachedSteps, Network
-from core.infillers.baselines.rows import Row, Script, Table, encode_texts, role_number, split
+from core.infillers.baselines.rows import PlacedColumns, PlacedToken, Script, encode_texts, role_number, split
 from core.infillers.loader import Loader
 from core.infillers.registry import Source
 from core.networks.byte_pairs import BytePairs
@@ -54,7 +54,7 @@ def gaps_in(template: Template) -> list[Gap]:
     ]
 
 
-class Adapter(nn.Module):
+class Bottleneck(nn.Module):
     """A bottleneck after one of GPT-2's blocks, in which the state meets the vector and the slot's role."""
 
     def __init__(self, width: int, size: int, inner: int) -> None:
@@ -62,7 +62,7 @@ class Adapter(nn.Module):
         self.down, self.vector, self.up = nn.Linear(width, inner), nn.Linear(size, inner), _zero(inner, width)
         self.roles = nn.Parameter(torch.zeros(1 + len(ROLES), inner))
 
-    def forward(self, x: Tensor, vectors: Tensor, rows: Table) -> Tensor:
+    def forward(self, x: Tensor, vectors: Tensor, rows: PlacedColumns) -> Tensor:
         inner = self.down(layer_norm(x, x.shape[-1:])) + self.vector(vectors)[rows.stream] + self.roles[rows.role]
         return x + _ADAPTER_GAIN * self.up(gelu(inner))
 
@@ -82,7 +82,7 @@ class Inset(Network):
         self.vocabulary = BytePairs(base.tokenizer(), "<|endoftext|>", base.name)
         self.planner = Planner(settings, cached)
         width, size = self.gpt2.config.n_embd, self.planner.size
-        self.adapters = nn.ModuleList(Adapter(width, size, settings["bottleneck"]) for _ in self.gpt2.h)
+        self.adapters = nn.ModuleList(Bottleneck(width, size, settings["bottleneck"]) for _ in self.gpt2.h)
         self.to_state, self.to_words = _zero(size, width), _zero(size, width)
         self.end = nn.Parameter(torch.zeros(width))
         self.end_roles = nn.Parameter(torch.zeros(1 + len(ROLES)))
@@ -97,13 +97,15 @@ class Inset(Network):
         return self.gpt2.wte.weight
 
     def script(self, template: Template) -> Script:
-        end, openings = self.vocabulary.end, list[list[Row]]()
+        end, openings = self.vocabulary.end, list[list[PlacedToken]]()
         for stream, part in enumerate(part for part in split(template) if part.roles):
             texts = encode_texts(part, self.vocabulary)
             # GPT-2's states at its first position are huge, and adapters cannot move them. So a full stop follows.
             texts[0][:0] = [end, *self.vocabulary.encode_joined(".")]
             for role, ids, following in zip(part.roles, texts, texts[1:], strict=False):
-                row = Row(end, slot=len(openings), role=role_number(role), after=[*following, end][0], stream=stream)
+                row = PlacedToken(
+                    end, slot=len(openings), role=role_number(role), after=[*following, end][0], stream=stream
+                )
                 openings.append([row._replace(token=token, inner=at) for at, token in enumerate(ids or [end])])
         return Script(template, self.vocabulary, [], openings, running=True)
 
@@ -111,7 +113,7 @@ class Inset(Network):
         return self.planner(gaps_in(script.template))
 
     def read(
-        self, context: Tensor, rows: Table, seen: Tensor, past: Tensor | None = None
+        self, context: Tensor, rows: PlacedColumns, seen: Tensor, past: Tensor | None = None
     ) -> tuple[Tensor, list[Tensor]]:
         gpt2, vectors, kept = self.gpt2, context * context.shape[1] ** 0.5, []
         x = gpt2.wte(rows.token) + gpt2.wpe(rows.inner.clamp(max=gpt2.config.n_positions - 1))
@@ -127,12 +129,12 @@ class Inset(Network):
         # A sentence's vector is close to a bag of its words, so it also has a straight path to their logits.
         return gpt2.ln_f(x) + _WORDS_GAIN * self.to_words(vectors)[rows.stream], kept
 
-    def logits(self, states: Tensor, rows: Table) -> Tensor:
+    def logits(self, states: Tensor, rows: PlacedColumns) -> Tensor:
         logits = self.head(states)
         logits[:, self.vocabulary.end] = self.end_logits(states, rows)
         return logits
 
-    def end_logits(self, states: Tensor, rows: Table) -> Tensor:
+    def end_logits(self, states: Tensor, rows: PlacedColumns) -> Tensor:
         """[N]. They start as those of the token after the slot: a fill is over when the text can go on."""
         towards = self.embeddings[rows.after] + _END_GAIN * self.end
         return (states * towards).sum(1) + _BIAS_GAIN * self.end_roles[rows.role]

@@ -37,7 +37,7 @@ def gap_at(index: int, known: Mapping[int, str], keywords: Sequence[str] = ()) -
     return Gap(tuple((offset, known[index + offset]) for offset in near), tuple(keywords))
 
 
-class Encoder(nn.Module):
+class SentenceEncoder(nn.Module):
     """The mean state of a frozen BERT. It is most of the cost of a prediction, so its vectors are kept."""
 
     def __init__(self, name: str, cached: int) -> None:
@@ -100,7 +100,7 @@ class Mixer(nn.Module):
 class Planner(nn.Module):
     def __init__(self, settings: Settings, cached: int) -> None:
         super().__init__()
-        self.encoder = Encoder(settings["encoder"], cached)
+        self.encoder = SentenceEncoder(settings["encoder"], cached)
         self.size: int = self.encoder.bert.config.hidden_size
         self.keyword_encoder = Mixer(self.size, 2, 1, settings)
         self.transformer = Mixer(self.size, 2 * REACH + 1, settings["layers"], settings)

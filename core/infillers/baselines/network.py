@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from core.infillers.baselines.rows import UNSCORED, Row, Script, Table, padded, sights
+from core.infillers.baselines.rows import UNSCORED, PlacedColumns, PlacedToken, Script, padded, sights
 from core.infillers.protocol import Move, Next
 from core.infillers.steps import KnownSteps, nearness, shortlist
 from core.networks.byte_pairs import BytePairs
@@ -36,14 +36,16 @@ class Network(nn.Module):
         """What the decoder is given of the template: the `context` below."""
         raise NotImplementedError
 
-    def read(self, context: Any, rows: Table, seen: Tensor, past: Tensor | None = None) -> tuple[Tensor, list[Tensor]]:
+    def read(
+        self, context: Any, rows: PlacedColumns, seen: Tensor, past: Tensor | None = None
+    ) -> tuple[Tensor, list[Tensor]]:
         """The states [B, T, W] of the rows, and from each layer what later rows will attend to, [B, T, X].
 
         `past` is that of P earlier rows, [layers, B, P, X], and `seen` is [T, P + T].
         """
         raise NotImplementedError
 
-    def logits(self, states: Tensor, rows: Table) -> Tensor:
+    def logits(self, states: Tensor, rows: PlacedColumns) -> Tensor:
         """[N, V], from states [N, W]."""
         raise NotImplementedError
 
@@ -84,7 +86,7 @@ class CachedSteps(KnownSteps):
     def __init__(self, network: Network, script: Script, context: Any) -> None:
         super().__init__(Move(_ROOT, network.vocabulary.end, 0))
         self._network, self._script, self._context = network, script, context
-        self._rows: list[Row] = []
+        self._rows: list[PlacedToken] = []
         self._lineages: list[frozenset[int]] = []  # the nodes that each sees, itself among them
         self._kept: list[Tensor] = []  # [layers, X] each
 

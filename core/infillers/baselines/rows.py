@@ -16,7 +16,7 @@ UNSCORED = -100
 _CLOSING = ("sentence", "paragraph", "tail", "rest")
 
 
-class Row(NamedTuple):
+class PlacedToken(NamedTuple):
     """A token and where it stands. What the three places count is up to the family."""
 
     token: int
@@ -38,23 +38,23 @@ def role_number(role: Role) -> int:
     return 1 + ROLES.index(role)
 
 
-class Table:
+class PlacedColumns:
     """Rows as columns, each of the shape that `cells` has without its last dimension."""
 
     def __init__(self, cells: Tensor) -> None:
         self.cells, self.places = cells, cells[..., 1:4]
         self.token, _, self.inner, _, _, self.role, self.before, self.after, self.stream = cells.unbind(-1)
 
-    def __getitem__(self, index: Tensor | tuple[int, list[int]]) -> "Table":
-        return Table(self.cells[index])
+    def __getitem__(self, index: Tensor | tuple[int, list[int]]) -> "PlacedColumns":
+        return PlacedColumns(self.cells[index])
 
 
-def padded(lines: Sequence[Sequence[Row]], device: torch.device) -> tuple[Table, Tensor]:
+def padded(lines: Sequence[Sequence[PlacedToken]], device: torch.device) -> tuple[PlacedColumns, Tensor]:
     """The lines as a table [B, T], and where it is padding."""
     longest = max(map(len, lines))
-    cells = torch.tensor([[*line, *[Row(0)] * (longest - len(line))] for line in lines], device=device)
+    cells = torch.tensor([[*line, *[PlacedToken(0)] * (longest - len(line))] for line in lines], device=device)
     lengths = torch.tensor([len(line) for line in lines], device=device)
-    return Table(cells), torch.arange(longest, device=device) >= lengths[:, None]
+    return PlacedColumns(cells), torch.arange(longest, device=device) >= lengths[:, None]
 
 
 def sights(streams: Tensor) -> Tensor:
@@ -66,14 +66,14 @@ def sights(streams: Tensor) -> Tensor:
 class Script:
     template: Template
     vocabulary: BytePairs
-    text: list[Row]
+    text: list[PlacedToken]
     """What is read whole, before any fill."""
-    openings: list[list[Row]]
+    openings: list[list[PlacedToken]]
     """For each slot, the rows that lead to its first token."""
     running: bool = False
     """Whether an opening's positions go on from the fill before it in its stream."""
 
-    def follow(self, last: Row | None, token: int) -> list[Row]:
+    def follow(self, last: PlacedToken | None, token: int) -> list[PlacedToken]:
         """The rows that a token adds. The end of a slot opens the next, and with no `last` row the first."""
         if last is None:
             return self.openings[0]
@@ -83,9 +83,9 @@ class Script:
         shift = last.inner + 1 if self.running and opening[0].stream == last.stream else 0
         return [row._replace(inner=row.inner + shift) for row in opening]
 
-    def lay_out(self, example: Example) -> tuple[list[Row], list[int]]:
+    def lay_out(self, example: Example) -> tuple[list[PlacedToken], list[int]]:
         """The rows of the true fills, and the token that each is to predict."""
-        rows: list[Row] = []
+        rows: list[PlacedToken] = []
         targets: list[int] = []
         for fill, role in zip(example.fills, example.template.roles, strict=True):
             ids = self.vocabulary.encode_fill(fill, role)

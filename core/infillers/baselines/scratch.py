@@ -8,7 +8,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 from torch import Tensor, nn
 
 from core.infillers.baselines.network import Network
-from core.infillers.baselines.rows import Row, Script, Table, padded, sights
+from core.infillers.baselines.rows import PlacedColumns, PlacedToken, Script, padded, sights
 from core.infillers.baselines.weights import Settings
 from core.networks.byte_pairs import BytePairs
 from core.text.template import ROLES, Example, Template
@@ -67,7 +67,7 @@ class Scratch(Network):
     def embeddings(self) -> Tensor:
         return self.words.weight
 
-    def scripted(self, template: Template, text: list[Row]) -> Script:
+    def scripted(self, template: Template, text: list[PlacedToken]) -> Script:
         """`text` runs from <bos> to <eos> with <m> for each slot. A fill begins with <bob>, placed as its <m> is."""
         blanks = [index for index, row in enumerate(text) if row.role]
         openings = [
@@ -76,20 +76,20 @@ class Scratch(Network):
         ]
         return Script(template, self.vocabulary, text, openings)
 
-    def embed(self, rows: Table) -> Tensor:
+    def embed(self, rows: PlacedColumns) -> Tensor:
         places = rows.places.clamp(max=_PLACES - 1) + _PLACES * torch.arange(3, device=self.device)
         return _INPUT_GAIN * (self.words(rows.token) + self.places(places).sum(-2) / 2 + self.roles(rows.role))
 
-    def embed_fills(self, rows: Table) -> Tensor:
+    def embed_fills(self, rows: PlacedColumns) -> Tensor:
         """A fill's rows are also told the tokens on each side, which attention takes long to learn to find."""
         sides = self.words(torch.stack([rows.before, rows.after], -1)).flatten(-2)
         return self.embed(rows) + _INPUT_GAIN * self.neighbours(sides)
 
-    def logits(self, states: Tensor, rows: Table) -> Tensor:
+    def logits(self, states: Tensor, rows: PlacedColumns) -> Tensor:
         return nn.functional.linear(states, self.words.weight, self.bias)
 
 
-class Batch:
+class TrainingBatch:
     """Examples side by side, for training. Each row of a fill has a target, so `real` are those that are scored."""
 
     def __init__(self, network: Scratch, examples: Sequence[Example]) -> None:

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from core.infillers.baselines import weights
 from core.infillers.baselines.network import Baseline
-from core.infillers.baselines.rows import Row, Script, Table, encode_texts, padded, role_number
+from core.infillers.baselines.rows import PlacedColumns, PlacedToken, Script, encode_texts, padded, role_number
 from core.infillers.baselines.scratch import Scratch, attend, new_layers
 from core.infillers.loader import Loader
 from core.infillers.registry import Source
@@ -45,8 +45,8 @@ class SelfAttention(Scratch):
         text = []
         for index, ids in enumerate(segments):
             if index:
-                text.append(Row(self.blank, 2 * index - 1, role=role_number(template.roles[index - 1])))
-            text += [Row(token, 2 * index, offset, len(ids) - offset) for offset, token in enumerate(ids)]
+                text.append(PlacedToken(self.blank, 2 * index - 1, role=role_number(template.roles[index - 1])))
+            text += [PlacedToken(token, 2 * index, offset, len(ids) - offset) for offset, token in enumerate(ids)]
         return self.scripted(template, text)
 
     def remember(self, scripts: Sequence[Script]) -> Memory:
@@ -57,7 +57,7 @@ class SelfAttention(Scratch):
         return self.remember([script])
 
     def read(
-        self, context: Memory, rows: Table, seen: Tensor, past: Tensor | None = None
+        self, context: Memory, rows: PlacedColumns, seen: Tensor, past: Tensor | None = None
     ) -> tuple[Tensor, list[Tensor]]:
         x, kept = self.embed_fills(rows), []
         for index, layer in enumerate(self.layers):

@@ -17,8 +17,8 @@ from torch.distributions import Normal, kl_divergence
 
 from core.infillers.baselines import weights
 from core.infillers.baselines.network import Baseline, CachedSteps
-from core.infillers.baselines.rows import Row, Script, Table, encode_texts, padded, role_number, split
-from core.infillers.baselines.scratch import Batch, Scratch, attend, new_layers
+from core.infillers.baselines.rows import PlacedColumns, PlacedToken, Script, encode_texts, padded, role_number, split
+from core.infillers.baselines.scratch import Scratch, TrainingBatch, attend, new_layers
 from core.infillers.loader import Loader
 from core.infillers.registry import Source
 from core.networks.pretrained import torch_device
@@ -34,7 +34,7 @@ def load(source: Source, loader: Loader) -> "TcvaeInfiller":
     return TcvaeInfiller(network.to(torch_device(loader.settings)), adapter.digest())
 
 
-class Memory(NamedTuple):
+class LayeredMemory(NamedTuple):
     inputs: list[Tensor]
     """The text as each layer receives it, [B, M, W]."""
     padding: Tensor
@@ -51,7 +51,7 @@ class Latent(nn.Module):
         self.prior_layers = nn.Sequential(nn.Linear(width, width), nn.Tanh(), nn.Linear(width, 2 * size))
         self.posterior_layer = nn.Linear(width, 2 * size)
 
-    def prior(self, memory: Memory) -> Normal:
+    def prior(self, memory: LayeredMemory) -> Normal:
         return _normal(self.prior_layers(self._pooled(memory.inputs[-1], memory.padding)))
 
     def posterior(self, states: Tensor, padding: Tensor) -> Normal:
@@ -88,36 +88,42 @@ class Tcvae(Scratch):
         """The places are the sentence, counted from the first blank's; the position in it; and the blanks so far."""
         parts, blanks = split(template), 0
         first = next(index for index, part in enumerate(parts) if part.roles)
-        text = [Row(self.bos)]
+        text = [PlacedToken(self.bos)]
         for index, part in enumerate(parts):
             sentence, start = 1 + _REACH + max(-_REACH, min(index - first, _REACH)), len(text)
             for place, ids in enumerate(encode_texts(part, self.vocabulary)):
                 if place:
                     blanks += 1
                     role = role_number(part.roles[place - 1])
-                    text.append(Row(self.blank, sentence, len(text) - start, blanks, role=role))
-                text += [Row(token, sentence, at, blanks) for at, token in enumerate(ids, len(text) - start)]
-        return self.scripted(template, [*text, Row(self.eos)])
+                    text.append(PlacedToken(self.blank, sentence, len(text) - start, blanks, role=role))
+                text += [PlacedToken(token, sentence, at, blanks) for at, token in enumerate(ids, len(text) - start)]
+        return self.scripted(template, [*text, PlacedToken(self.eos)])
 
-    def encode(self, scripts: Sequence[Script]) -> Memory:
+    def encode(self, scripts: Sequence[Script]) -> LayeredMemory:
         text, padding = padded([script.text for script in scripts], self.device)
         inputs = [self.embed(text)]
         for layer in self.layers[:-1] if self.unshared is None else self.unshared:
             inputs.append(layer(inputs[-1], src_key_padding_mask=padding))
-        return Memory(inputs, padding)
+        return LayeredMemory(inputs, padding)
 
-    def condition(self, script: Script, draw: int = 0) -> tuple[Memory, Tensor | None]:
+    def condition(self, script: Script, draw: int = 0) -> tuple[LayeredMemory, Tensor | None]:
         memory = self.encode([script])
         return memory, _draw(self.latent.prior(memory), (script.template, draw)) if self.latent else None
 
     def read(
-        self, context: tuple[Memory, Tensor | None], rows: Table, seen: Tensor, past: Tensor | None = None
+        self,
+        context: tuple[LayeredMemory, Tensor | None],
+        rows: PlacedColumns,
+        seen: Tensor,
+        past: Tensor | None = None,
     ) -> tuple[Tensor, list[Tensor]]:
         memory, z = context
         states, kept = self._decode(memory, rows, seen, past)
         return self._combine(states, z), kept
 
-    def _decode(self, memory: Memory, rows: Table, seen: Tensor, past: Tensor | None) -> tuple[Tensor, list[Tensor]]:
+    def _decode(
+        self, memory: LayeredMemory, rows: PlacedColumns, seen: Tensor, past: Tensor | None
+    ) -> tuple[Tensor, list[Tensor]]:
         padding = nn.functional.pad(memory.padding, (0, seen.shape[1]), value=False)
         seen = nn.functional.pad(seen, (memory.padding.shape[1], 0), value=True)
         x, kept = self.embed_fills(rows), []
@@ -134,7 +140,7 @@ class Tcvae(Scratch):
 
     def bound(self, examples: Sequence[Example]) -> tuple[Tensor, Tensor, int]:
         """The bound's two terms in nats, summed over the examples, with z from the posterior; and the tokens read."""
-        batch = Batch(self, examples)
+        batch = TrainingBatch(self, examples)
         memory = self.encode(batch.scripts)
         states, _ = self._decode(memory, batch.rows, batch.seen, None)
         z, divergence = None, states.new_zeros(())

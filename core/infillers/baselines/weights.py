@@ -4,7 +4,6 @@ Its metadata also gives `settings`, the JSON from which the network is built. A 
 """
 
 import json
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,6 +12,7 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save
 from torch import nn
 
+from core.base.atomic import replacing
 from core.base.errors import InkfillError
 from core.infillers.registry import FAMILIES, Source
 from core.networks.adapter import FILE_NAME, FORMAT, Adapter
@@ -25,9 +25,8 @@ def write(folder: Path, family: str, base: str, settings: Settings, network: nn.
     """Replaces the folder's file in one step, so that a kill leaves the old one or the new one."""
     halves = {name: weight.detach().cpu().half().contiguous() for name, weight in _trained(network).items()}
     metadata = {"format": FORMAT, "base": base, "family": family, "settings": json.dumps(settings, ensure_ascii=False)}
-    partial = folder / f"{FILE_NAME}.partial"
-    partial.write_bytes(save(halves, metadata))
-    os.replace(partial, folder / FILE_NAME)
+    with replacing(folder / FILE_NAME) as partial:
+        partial.write_bytes(save(halves, metadata))
 
 
 def read(adapter: Adapter, build: Callable[[Settings], Built]) -> tuple[Built, Settings]:

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from transformers.pytorch_utils import Conv1D
 
-from core.infillers.baselines.gpt2.network import Network
+from core.infillers.baselines.gpt2.network import Gpt2Network
 from core.infillers.baselines.gpt2.weights import merge, replace_weights
 from core.infillers.registry import Source
 from core.networks.adapter import write_adapter
@@ -44,7 +44,7 @@ class TrainableGpt2(Trainable):
         super().__init__()
         base = Pretrained(source.base, source.adapter)
         self._source, self.version = source, base.version
-        self.network = network = Network(base, source.family)
+        self.network = network = Gpt2Network(base, source.family)
         self._whole = dict(network.added.named_parameters("added"))
         self._lora: dict[str, _Lora] = {}
         blocks = dict(network.gpt2.h.named_parameters("gpt2.h"))

@@ -18,7 +18,7 @@ from torch.nn.functional import cross_entropy, normalize
 from core.infillers.baselines import weights
 from core.infillers.baselines.inset import Inset, gaps_in
 from core.infillers.baselines.inset_vectors import gap_at
-from core.infillers.baselines.rows import UNSCORED, Row, Table, padded, sights, split
+from core.infillers.baselines.rows import UNSCORED, PlacedColumns, PlacedToken, padded, sights, split
 from core.infillers.registry import Source
 from core.networks.embedder import MINILM
 from core.networks.pretrained import Pretrained
@@ -105,9 +105,9 @@ class TrainableInset(Trainable):
         shown = cosines[~hinted], means[~hinted], distilled
         return loss, tuple(each.sum().item() / max(1, len(each)) for each in shown)
 
-    def _decode(self, examples: Sequence[Example], vectors: Tensor) -> tuple[Tensor, Table, Tensor, int]:
+    def _decode(self, examples: Sequence[Example], vectors: Tensor) -> tuple[Tensor, PlacedColumns, Tensor, int]:
         """The scored rows' states, those rows and their targets; and the rows read. They lie in one line, unpadded."""
-        network, line, targets = self.network, list[Row](), []
+        network, line, targets = self.network, list[PlacedToken](), []
         for example in examples:
             rows, own = network.script(example.template).lay_out(example)
             earlier = line[-1].stream + 1 if line else 0
@@ -119,7 +119,7 @@ class TrainableInset(Trainable):
         scored = wanted != UNSCORED
         return states[scored], table[scored], wanted[scored], len(line)
 
-    def _sampled_nats(self, states: Tensor, rows: Table, targets: Tensor, random: Random) -> Tensor:
+    def _sampled_nats(self, states: Tensor, rows: PlacedColumns, targets: Tensor, random: Random) -> Tensor:
         """The whole vocabulary would cost as much as the rest of distilgpt2. So the softmax is over the end, the
         common tokens, the targets, and a sample of the others that is weighted to stand for them all."""
         network, end = self.network, self.network.vocabulary.end

@@ -1,21 +1,18 @@
 """`self-attn` and `tcvae`, as things to train. A new model fits its tokenizer to the training text first."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Generic, TypeVar
 
-import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from core.base.errors import InkfillError
 from core.infillers.baselines import weights
-from core.infillers.baselines.scratch import Batch, Scratch, fit_tokenizer
+from core.infillers.baselines.scratch import Scratch, TrainingBatch, fit_tokenizer
 from core.infillers.baselines.self_attn import SelfAttention
 from core.infillers.baselines.tcvae import Tcvae
 from core.infillers.registry import Source
-from core.networks.packed import has_bfloat16
 from core.text.template import Example
 from core.training.loop import Loss, Trainable
 
@@ -33,6 +30,8 @@ SHAPES: dict[str, dict[str, weights.Settings]] = {
 
 FREE_NATS = 6.0
 """The KL that an example may have at no cost. Without this the decoder learns to do without z, and the KL dies."""
+# On a CPU, fused attention has a slower backward pass than plain attention for sentences this short.
+_ATTENTION = SDPBackend.MATH
 _FIRST_KL_WEIGHT = 0.05
 _ANNEALING = 0.25  # of the run
 
@@ -57,13 +56,6 @@ class _FromScratch(Trainable, Generic[Kind]):
         count = sum(weight.numel() for weight in self.network.parameters())
         self.summary = f"A transformer of {count / 1e6:.1f} million weights (`{source.family}:{source.base}`)"
 
-    @contextmanager
-    def _quickly(self) -> Iterator[None]:
-        """On a CPU, the fused attention's backward pass is slower than the plain one for sentences this short."""
-        rough = torch.is_grad_enabled() and has_bfloat16(self.network.device)
-        with torch.autocast("cpu", enabled=rough), sdpa_kernel(SDPBackend.MATH):
-            yield
-
     def export(self, folder: Path) -> None:
         weights.write(folder, self._source.family, self._source.base, self._settings, self.network)
 
@@ -72,8 +64,8 @@ class TrainableSelfAttention(_FromScratch[SelfAttention]):
     batch, batches = 32, 2
 
     def forward(self, examples: Sequence[Example]) -> Loss:
-        batch = Batch(self.network, examples)
-        with self._quickly():
+        batch = TrainingBatch(self.network, examples)
+        with sdpa_kernel(_ATTENTION):
             states, _ = self.network.read(self.network.remember(batch.scripts), batch.rows, batch.seen)
             return Loss(batch.nats(states), batch.tokens)
 
@@ -85,7 +77,7 @@ class TrainableTcvae(_FromScratch[Tcvae]):
     figures = ("KL",)
 
     def forward(self, examples: Sequence[Example]) -> Loss:
-        with self._quickly():
+        with sdpa_kernel(_ATTENTION):
             nats, divergence, tokens = self.network.bound(examples)
         weight = min(1.0, _FIRST_KL_WEIGHT + self.progress / _ANNEALING)
         objective = nats + weight * divergence.clamp(min=FREE_NATS * len(examples))

@@ -11,7 +11,7 @@ from core.base.settings import Settings
 from core.engine.models import Models
 from core.infillers import registry
 from core.infillers.registry import Source, identify
-from core.training.plan import Plan
+from core.training.plan import TrainingPlan
 from core.training.run import run
 
 
@@ -69,7 +69,7 @@ def test_what_a_model_cannot_do_is_named(folders, tmp_path):
     with pytest.raises(InkfillError, match="cannot fill blanks: it has no weight cls"):
         load(headless)
     with pytest.raises(InkfillError, match="These can be trained: t5, atip, ilm"):
-        run(Plan(model="bert", data=[tmp_path / "unread.txt"]), tmp_path / "out", print)
+        run(TrainingPlan(model="bert", data=[tmp_path / "unread.txt"]), tmp_path / "out", print)
 
 
 def test_the_default_model_imports_no_other_family(pytestconfig):

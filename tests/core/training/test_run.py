@@ -18,7 +18,7 @@ from core.engine.models import Models
 from core.evaluation.infilling import bits_per_character
 from core.networks.t5.torch_runtime import TorchRuntime
 from core.training.data import Examples
-from core.training.plan import Plan
+from core.training.plan import TrainingPlan
 from core.training.run import _sources, run
 
 
@@ -39,7 +39,9 @@ def pages(tmp_path):
 
 @pytest.fixture
 def plan(tiny, pages):
-    return Plan(model=tiny, data=[pages], tokens=12_000, learning_rate=0.01, validations=4, validation_examples=8)
+    return TrainingPlan(
+        model=tiny, data=[pages], tokens=12_000, learning_rate=0.01, validations=4, validation_examples=8
+    )
 
 
 def quiet(history):
@@ -109,7 +111,7 @@ def test_two_processes_under_accelerate_launch(tiny, pages, tmp_path):
     assert done.returncode == 0, done.stderr
     assert done.stdout.count("Bits per character") == 1
 
-    alone = Plan(model=tiny, data=[pages], tokens=1)
+    alone = TrainingPlan(model=tiny, data=[pages], tokens=1)
     one_step = run(alone, tmp_path / "alone", quiet).tokens
     card = (tmp_path / "out" / "README.md").read_text()
     assert " in 1 steps" in card

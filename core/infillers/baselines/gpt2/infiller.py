@@ -9,8 +9,8 @@ import numpy as np
 import torch
 
 from core.base.errors import InkfillError
-from core.infillers.baselines.gpt2.network import Network
-from core.infillers.baselines.gpt2.tree import Tree
+from core.infillers.baselines.gpt2.network import Gpt2Network
+from core.infillers.baselines.gpt2.tree import Gpt2Tree
 from core.infillers.baselines.gpt2.weights import merge
 from core.infillers.loader import Loader
 from core.infillers.protocol import Move, Next
@@ -29,19 +29,19 @@ def load(source: Source, loader: Loader) -> "Gpt2Infiller":
             f"`inkfill train --model {start} --data FILE --out my-model`, then choose the model my-model."
         )
     base = Pretrained(source.base, source.adapter)
-    network = Network(base, source.family)
+    network = Gpt2Network(base, source.family)
     merge(network, source.adapter)
     pack(network.requires_grad_(False).to(torch_device(loader.settings)))
     return Gpt2Infiller(network, base.version)
 
 
 class Gpt2Infiller:
-    def __init__(self, network: Network, version: str) -> None:
+    def __init__(self, network: Gpt2Network, version: str) -> None:
         self.network, self.vocabulary = network, network.vocabulary
         self.version, self.runtime = version, runtime_name(network.device)
 
     def begin(self, template: Template) -> "Gpt2Steps":
-        return Gpt2Steps(Tree(self.network, template), self.vocabulary.end, len(self.vocabulary.pieces))
+        return Gpt2Steps(Gpt2Tree(self.network, template), self.vocabulary.end, len(self.vocabulary.pieces))
 
     @torch.no_grad()
     def log_probabilities(self, example: Example) -> list[list[float]]:
@@ -52,7 +52,7 @@ class Gpt2Infiller:
 
 
 class Gpt2Steps(KnownSteps):
-    def __init__(self, tree: Tree, end: int, size: int) -> None:
+    def __init__(self, tree: Gpt2Tree, end: int, size: int) -> None:
         super().__init__(Move(tree.root, end, 0))
         self.tree, self._end, self._size = tree, end, size
 

@@ -38,7 +38,7 @@ class Sight(IntEnum):
     ANSWER_FAR = 7
 
 
-class Row(NamedTuple):
+class InputToken(NamedTuple):
     """One token of input."""
 
     token: int
@@ -53,10 +53,10 @@ class Row(NamedTuple):
     """For an answer, the token after its [Mask]."""
 
 
-class Table:
+class InputColumns:
     """Rows as columns: a tensor [T] for each field."""
 
-    def __init__(self, rows: Sequence[Row], device: torch.device) -> None:
+    def __init__(self, rows: Sequence[InputToken], device: torch.device) -> None:
         columns = torch.tensor(rows, device=device).T
         self.token, self.kind, self.position, self.place, self.slot, self.anchor, self.after = columns
 
@@ -66,7 +66,7 @@ class Format:
     bidirectional: bool
     """A-TIP's attention and two-level positions, or else ILM's causal attention and plain positions."""
 
-    def sights(self, queries: Table, keys: Table, earlier: Tensor) -> Tensor:
+    def sights(self, queries: InputColumns, keys: InputColumns, earlier: Tensor) -> Tensor:
         """[Q, K], for tables of one example. `earlier` says which keys are the query or come before it."""
         sights = torch.where(earlier, Sight.BEHIND, Sight.NONE)
         if not self.bidirectional:
@@ -102,9 +102,9 @@ class Layout:
         self._tokens = [*tokens, self.end]
         # Read causally, an end of text would tell GPT-2 that what follows is another document.
         tokens.append(self.end if format_.bidirectional else gap)
-        self.text = [Row(token, kinds.get(i, 0), i, 0, TEXT, i, 0) for i, token in enumerate(tokens)]
+        self.text = [InputToken(token, kinds.get(i, 0), i, 0, TEXT, i, 0) for i, token in enumerate(tokens)]
 
-    def follow(self, last: Row, token: int) -> Row:
+    def follow(self, last: InputToken, token: int) -> InputToken:
         """The row that `token` makes after `last`. The end of one answer, or of the text, opens the next answer."""
         opens = token == self.end
         slot = last.slot + opens
@@ -113,10 +113,10 @@ class Layout:
         if self._format.bidirectional:
             position, place = (mask - 1, 1) if opens else (position, min(last.place + 1, PLACES - 1))
         token, kind = (self._tokens[mask - 1], 1) if opens else (token, 2)
-        return Row(token, 1 + kind * len(ROLES) + role, position, place, slot, mask, self._tokens[mask + 1])
+        return InputToken(token, 1 + kind * len(ROLES) + role, position, place, slot, mask, self._tokens[mask + 1])
 
 
-def lay_out(example: Example, vocabulary: BytePairs, format_: Format) -> tuple[list[Row], list[list[int]]]:
+def lay_out(example: Example, vocabulary: BytePairs, format_: Format) -> tuple[list[InputToken], list[list[int]]]:
     """All the rows of an example, and for each slot the tokens that its rows should predict."""
     layout = Layout(example.template, vocabulary, format_)
     rows, targets = list(layout.text), []

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from transformers import GPT2Model
 
-from core.infillers.baselines.gpt2.layout import FORMATS, KINDS, PLACES, TEXT, Row, Sight, Table, lay_out
+from core.infillers.baselines.gpt2.layout import FORMATS, KINDS, PLACES, TEXT, InputColumns, InputToken, Sight, lay_out
 from core.networks.byte_pairs import BytePairs
 from core.networks.pretrained import Pretrained
 from core.text.template import Example
@@ -36,7 +36,7 @@ class Answers(NamedTuple):
     """The rows of some examples' true answers, once they are read."""
 
     states: Tensor
-    rows: Table
+    rows: InputColumns
     targets: Tensor
     lengths: list[int]
     """The rows of each slot."""
@@ -90,7 +90,7 @@ class _Attention:
         return weights
 
 
-class Network(nn.Module):
+class Gpt2Network(nn.Module):
     def __init__(self, base: Pretrained, family: str) -> None:
         super().__init__()
         self.format = FORMATS[family]
@@ -115,14 +115,14 @@ class Network(nn.Module):
     def device(self) -> torch.device:
         return self.mean_embedding.device
 
-    def embed(self, rows: Table) -> Tensor:
+    def embed(self, rows: InputColumns) -> Tensor:
         """[T, D]. Positions past GPT-2's last stay at its last."""
         gpt2, added = self.gpt2, self.added
         positions = rows.position.clamp(max=gpt2.config.n_positions - 1)
         x = gpt2.wte(rows.token) + gpt2.wpe(positions) + added.kinds[rows.kind] + added.places[rows.place]
         return x + _AFTER_GAIN * self._after(rows) @ added.after
 
-    def _after(self, rows: Table) -> Tensor:
+    def _after(self, rows: InputColumns) -> Tensor:
         return (self.gpt2.wte(rows.after) - self.mean_embedding) * (rows.slot != TEXT)[:, None]
 
     def read(
@@ -149,18 +149,18 @@ class Network(nn.Module):
             x = x + change
         return self.gpt2.ln_f(x), torch.stack(kept)
 
-    def predict(self, states: Tensor, rows: Table) -> Tensor:
+    def predict(self, states: Tensor, rows: InputColumns) -> Tensor:
         """Log-probabilities [T, V] of what follows rows of answers. The vocabulary's `end` ends the answer."""
         logits = self.head(states)
         logits[:, self.vocabulary.end] = self._end_logits(states, rows)
         return logits.log_softmax(-1)
 
-    def logits(self, states: Tensor, rows: Table, tokens: Tensor) -> Tensor:
+    def logits(self, states: Tensor, rows: InputColumns, tokens: Tensor) -> Tensor:
         """Those behind `predict`, for only some tokens [T, K]."""
         logits = (self.gpt2.wte(tokens) @ states[:, :, None])[:, :, 0]
         return torch.where(tokens == self.vocabulary.end, self._end_logits(states, rows)[:, None], logits)
 
-    def _end_logits(self, states: Tensor, rows: Table) -> Tensor:
+    def _end_logits(self, states: Tensor, rows: InputColumns) -> Tensor:
         """They start as those of the token after the blank: an answer is over when the text can go on."""
         added = self.added
         end = (states * (self.gpt2.wte(rows.after) + _END_GAIN * added.end)).sum(1)
@@ -174,7 +174,7 @@ class Network(nn.Module):
 
     def answers(self, examples: Sequence[Example], followed: Followed = _always) -> Answers:
         laid = [lay_out(example, self.vocabulary, self.format) for example in examples]
-        packs: list[list[list[Row]]] = [[]]
+        packs: list[list[list[InputToken]]] = [[]]
         for rows, _ in laid:
             if self.device.type == "cpu" and sum(map(len, packs[-1])) + len(rows) / 2 > _PACKED_TOKENS and packs[-1]:
                 packs.append([])
@@ -182,18 +182,18 @@ class Network(nn.Module):
         states = torch.cat([self._read_whole(pack, followed) for pack in packs])
         every = [row for rows, _ in laid for row in rows]
         answers = [index for index, row in enumerate(every) if row.slot != TEXT]
-        table = Table([every[index] for index in answers], self.device)
+        table = InputColumns([every[index] for index in answers], self.device)
         slots = [slot for _, targets in laid for slot in targets]
         true = torch.tensor([token for slot in slots for token in slot], device=self.device)
         return Answers(states[answers], table, true, [len(slot) for slot in slots], len(every))
 
-    def _read_whole(self, pack: list[list[Row]], followed: Followed) -> Tensor:
+    def _read_whole(self, pack: list[list[InputToken]], followed: Followed) -> Tensor:
         sights = torch.block_diag(*(self.own_sights(rows) for rows in pack))
-        x = self.embed(Table([row for rows in pack for row in rows], self.device))
+        x = self.embed(InputColumns([row for rows in pack for row in rows], self.device))
         return self.read(x, sights, followed=followed)[0]
 
-    def own_sights(self, rows: list[Row]) -> Tensor:
+    def own_sights(self, rows: list[InputToken]) -> Tensor:
         """[T, T], for rows that follow one another."""
-        columns = Table(rows, self.device)
+        columns = InputColumns(rows, self.device)
         earlier = torch.ones(len(rows), len(rows), dtype=torch.bool, device=self.device).tril()
         return self.format.sights(columns, columns, earlier)

@@ -6,29 +6,31 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from core.infillers.baselines.gpt2.layout import Layout, Row, Table
-from core.infillers.baselines.gpt2.network import Network
+from core.infillers.baselines.gpt2.layout import InputColumns, InputToken, Layout
+from core.infillers.baselines.gpt2.network import Gpt2Network
 from core.text.template import Template
 
 
 class Step(NamedTuple):
     """All that the network needs to read some new tokens."""
 
-    rows: list[Row]
+    rows: list[InputToken]
     sights: Tensor
     history: Tensor
     """The keys and values before them, A-TIP's H: [layers, 2, heads, tokens, D / heads]. It is a copy."""
 
 
-class Tree:
+class Gpt2Tree:
     """A node is a token. The first nodes are the corrupted text, and answers grow from its last, `root`."""
 
     @torch.no_grad()
-    def __init__(self, network: Network, template: Template) -> None:
+    def __init__(self, network: Gpt2Network, template: Template) -> None:
         self._network, self._layout = network, Layout(template, network.vocabulary, network.format)
         self._rows = list(self._layout.text)
         self.root = len(self._rows) - 1
-        _, self._pool = network.read(network.embed(Table(self._rows, network.device)), network.own_sights(self._rows))
+        _, self._pool = network.read(
+            network.embed(InputColumns(self._rows, network.device)), network.own_sights(self._rows)
+        )
         self._lineage: dict[int, tuple[int, ...]] = {self.root: ()}  # the answers' nodes, up to and with each
 
     def step(self, parents: Sequence[int], tokens: Sequence[int]) -> Step:
@@ -39,15 +41,17 @@ class Tree:
         lineages = [set(self._lineage[parent]) for parent in parents]
         before = torch.tensor([[node <= self.root or node in lineage for node in nodes] for lineage in lineages])
         earlier = torch.cat([before, torch.eye(len(rows), dtype=torch.bool)], dim=1).to(device)
-        keys = Table([*(self._rows[node] for node in nodes), *rows], device)
-        return Step(rows, self._network.format.sights(Table(rows, device), keys, earlier), self._pool[:, :, :, nodes])
+        keys = InputColumns([*(self._rows[node] for node in nodes), *rows], device)
+        return Step(
+            rows, self._network.format.sights(InputColumns(rows, device), keys, earlier), self._pool[:, :, :, nodes]
+        )
 
     def predict(self, step: Step) -> tuple[Tensor, Tensor]:
         """The log-probabilities [R, V] of what follows, and the rows' own keys and values. The tree is unchanged.
 
         Both are differentiable in `step.history`.
         """
-        network, rows = self._network, Table(step.rows, self._network.device)
+        network, rows = self._network, InputColumns(step.rows, self._network.device)
         states, keys_and_values = network.read(network.embed(rows), step.sights, step.history)
         return network.predict(states, rows), keys_and_values
 

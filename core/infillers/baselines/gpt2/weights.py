@@ -5,11 +5,11 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from core.base.errors import InkfillError
-from core.infillers.baselines.gpt2.network import Network
+from core.infillers.baselines.gpt2.network import Gpt2Network
 from core.networks.adapter import Adapter
 
 
-def replace_weights(network: Network, adapter: Adapter) -> dict[str, Tensor]:
+def replace_weights(network: Gpt2Network, adapter: Adapter) -> dict[str, Tensor]:
     """Sets the weights that the adapter holds whole, and returns all its tensors."""
     tensors = {name: tensor.float() for name, tensor in load_file(adapter.path).items()}
     weights = dict(network.named_parameters())
@@ -26,7 +26,7 @@ def replace_weights(network: Network, adapter: Adapter) -> dict[str, Tensor]:
     return tensors
 
 
-def merge(network: Network, adapter: Adapter) -> None:
+def merge(network: Gpt2Network, adapter: Adapter) -> None:
     tensors = replace_weights(network, adapter)
     for name, weight in network.named_parameters():
         if f"{name}.up" in tensors:  # GPT-2 keeps its matrices as [in, out]

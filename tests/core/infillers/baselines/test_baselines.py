@@ -29,7 +29,7 @@ from core.text.template import Example, Template
 from core.training.baselines import inset, scratch
 from core.training.data import Examples
 from core.training.masking import mask
-from core.training.plan import Plan
+from core.training.plan import TrainingPlan
 from core.training.run import _sources, run
 
 families = pytest.mark.parametrize("family", ["self-attn", "tcvae", "inset"])
@@ -191,7 +191,9 @@ def test_a_run_learns_resumes_and_loads(family, tokens, folders, small_shapes, s
             raise KeyboardInterrupt
 
     model = f"inset:{folders['gpt2']}" if family == "inset" else f"{family}:new"
-    plan = Plan(model=model, data=[stories], tokens=tokens, learning_rate=0.01, validations=2, validation_examples=8)
+    plan = TrainingPlan(
+        model=model, data=[stories], tokens=tokens, learning_rate=0.01, validations=2, validation_examples=8
+    )
     whole = run(plan, tmp_path / "whole", quiet)
     before, after = whole.validation[0][1], whole.validation[whole.best][1]
     assert after < 0.9 * before
@@ -241,9 +243,9 @@ def test_a_damaged_file_gets_one_line(change, message, folders, tmp_path):
 
 def test_what_cannot_be_trained_is_named(stories, tmp_path):
     with pytest.raises(InkfillError, match="Choose tcvae:new, tcvae:no-latent"):
-        run(Plan(model="tcvae:gpt2", data=[stories]), tmp_path / "out", quiet)
+        run(TrainingPlan(model="tcvae:gpt2", data=[stories]), tmp_path / "out", quiet)
     with pytest.raises(InkfillError, match="Leave out --full"):
-        run(Plan(model="inset", data=[stories], full=True), tmp_path / "out", quiet)
+        run(TrainingPlan(model="inset", data=[stories], full=True), tmp_path / "out", quiet)
 
 
 def test_the_measures_run_on_their_own_families(folders, stories, capsys):

@@ -11,15 +11,15 @@ from core.base.errors import InkfillError
 from core.base.settings import Settings
 from core.engine.models import Models
 from core.evaluation.infilling import bits_per_character
-from core.infillers.baselines.gpt2.layout import Table, lay_out
-from core.infillers.baselines.gpt2.network import Network
-from core.infillers.baselines.gpt2.tree import Tree
+from core.infillers.baselines.gpt2.layout import InputColumns, lay_out
+from core.infillers.baselines.gpt2.network import Gpt2Network
+from core.infillers.baselines.gpt2.tree import Gpt2Tree
 from core.infillers.registry import identify
 from core.networks.pretrained import Pretrained
 from core.text.template import Example, Template
 from core.training.baselines.gpt2 import TrainableGpt2
 from core.training.data import Examples
-from core.training.plan import Plan
+from core.training.plan import TrainingPlan
 from core.training.run import _sources, run
 
 both = pytest.mark.parametrize("family", ["atip", "ilm"])
@@ -30,13 +30,13 @@ EXAMPLE = Example(TEMPLATE, ("ran home", "mat"))
 
 def states(network, example):
     rows, _ = lay_out(example, network.vocabulary, network.format)
-    return network.read(network.embed(Table(rows, network.device)), network.own_sights(rows))[0]
+    return network.read(network.embed(InputColumns(rows, network.device)), network.own_sights(rows))[0]
 
 
 def test_positions_have_two_levels_in_atip_and_one_in_ilm(infillers):
     def laid(family):
         network = infillers[family].network
-        return Table(lay_out(EXAMPLE, network.vocabulary, network.format)[0], "cpu")
+        return InputColumns(lay_out(EXAMPLE, network.vocabulary, network.format)[0], "cpu")
 
     # <start> She [Mask] on the [Mask] . <end> [Answer] ran home [Answer] mat
     atip, ilm = laid("atip"), laid("ilm")
@@ -48,7 +48,7 @@ def test_positions_have_two_levels_in_atip_and_one_in_ilm(infillers):
 
 
 def test_untrained_atip_goes_on_with_the_text_as_gpt2_does(folders):
-    network = Network(Pretrained(folders["gpt2"]), "atip")
+    network = Gpt2Network(Pretrained(folders["gpt2"]), "atip")
     vocabulary = network.vocabulary
     ids = [vocabulary.end, *vocabulary.encode("She ran home")]
     expected = GPT2LMHeadModel.from_pretrained(folders["gpt2"])(torch.tensor([ids])).logits[0, 1:]
@@ -58,7 +58,7 @@ def test_untrained_atip_goes_on_with_the_text_as_gpt2_does(folders):
 
 
 def test_untrained_ilm_is_gpt2_on_one_sequence(folders):
-    network = Network(Pretrained(folders["gpt2"]), "ilm")
+    network = Gpt2Network(Pretrained(folders["gpt2"]), "ilm")
     ids = [row.token for row in lay_out(EXAMPLE, network.vocabulary, network.format)[0]]
     expected = GPT2LMHeadModel.from_pretrained(folders["gpt2"]).transformer(torch.tensor([ids])).last_hidden_state[0]
     assert torch.allclose(states(network, EXAMPLE), expected, atol=1e-4)
@@ -112,7 +112,7 @@ def test_a_layer_that_is_not_followed_keeps_the_states_and_gets_no_gradient(fold
 @both
 def test_the_cached_history_can_be_shifted_by_its_gradient(family, infillers):
     network = infillers[family].network
-    tree, (cat,) = Tree(network, TEMPLATE), network.vocabulary.encode("cat")
+    tree, (cat,) = Gpt2Tree(network, TEMPLATE), network.vocabulary.encode("cat")
     (node,), _ = tree.grow([tree.root], [network.vocabulary.end])
     step = tree.step([node], [cat])
     shift = torch.zeros_like(step.history, requires_grad=True)
@@ -126,7 +126,7 @@ def test_the_cached_history_can_be_shifted_by_its_gradient(family, infillers):
 def test_the_folder_holds_the_model_that_was_validated(family, full, folders, tmp_path):
     (tmp_path / "a.jsonl").write_text("".join(f'{{"text": "The cat sat on a red mat {n}."}}\n' for n in range(20)))
     settings = {"tokens": 3000, "learning_rate": 0.005, "validations": 1, "validation_examples": 8}
-    plan = Plan(model=f"{family}:{folders['gpt2']}", data=[tmp_path / "a.jsonl"], full=full, **settings)
+    plan = TrainingPlan(model=f"{family}:{folders['gpt2']}", data=[tmp_path / "a.jsonl"], full=full, **settings)
     history = run(plan, tmp_path / "out", lambda _: None)
     (_, before), (_, after) = history.validation
     assert after < 0.8 * before
