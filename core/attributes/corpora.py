@@ -16,7 +16,7 @@ from core.text.sentences import sentences
 class Corpus:
     folder: str
     labels: tuple[str, ...]
-    """Rows with any other label, such as the middle of a scale, are left out."""
+    """The labels to use. Rows with any other label, such as the middle of a scale, are left out."""
     each: int
     """How many examples of each label the linear layer is fitted on."""
     by_sentence: bool = False
@@ -25,7 +25,7 @@ class Corpus:
     technical: bool = False
     """Whether everyday English should count for none of its labels."""
     pairs: tuple[str, ...] = ()
-    """For a manner of speaking: the labels of the two sides of assets/attributes/NAME-pairs.txt."""
+    """For an attribute of style, the labels of the two sides of assets/attributes/NAME-pairs.txt."""
 
 
 CORPORA = {
@@ -51,7 +51,7 @@ def read_split(data: Path, corpus: Corpus, split: str) -> list[Row]:
 
 
 def one_sentence_each(rows: Sequence[Row]) -> list[Row]:
-    """A sentence without TeX from the start of each text, where it says what the text is about."""
+    """Picks one sentence without TeX from the first three of each text, since those usually state its subject."""
     random = Random(0)
     choices = [(row, [each for each in sentences(row.text)[:3] if not has_tex(each)]) for row in rows]
     return [Row(random.choice(plain), row.label) for row, plain in choices if plain]

@@ -22,7 +22,7 @@ MOST_LABELS = 50
 NAME_CHARACTERS = 30
 LABEL_CHARACTERS = 40
 LABEL = re.compile(rf"[^\s:=|,\[\]_\x00-\x1f\x7f-\x9f]{{1,{LABEL_CHARACTERS}}}")
-"""Free of what separates the parts of `[phrase | name:label=weight, ...]`."""
+"""A label cannot contain the characters that separate the parts of `[phrase | name:label=weight, ...]`."""
 _CORPUS_SHRINKAGE = 8.0
 _READING_WEIGHT = 0.25
 
@@ -31,20 +31,26 @@ Kind = Literal["corpus", "examples", "voice", "keywords", "topics"]
 
 @dataclass(frozen=True, eq=False)
 class Discriminator:
-    """Shapes: C labels, D the encoder's width, W words, N examples."""
+    """A classifier for one attribute.
+
+    In the shapes, C counts labels, W words and N examples; D is the encoder's width.
+    """
 
     name: str
     labels: list[str]
     encoder: str
     met_by: dict[str, list[str]]
-    """For an ordered attribute, the labels that satisfy a request for each label. Otherwise only itself does."""
+    """Maps a label to the labels that satisfy a request for it.
+
+    A label that is not listed is satisfied only by itself.
+    """
     unkind: list[str]
     """Labels that are never pushed where a blank describes a protected group."""
     weight: np.ndarray  # [C, D]
     bias: np.ndarray  # [C]
     words: list[str]
-    counts: np.ndarray  # [W, C]: the examples of each label that hold the word
-    readings: np.ndarray  # [W, C]: logits for the word alone, which reach words that no example holds
+    counts: np.ndarray  # [W, C]: how many examples of each label contain the word
+    readings: np.ndarray  # [W, C]: the logits of the word read on its own, which also cover words found in no example
     replay: np.ndarray  # [N, D]: features that stand in for the corpus in retraining
     replay_labels: np.ndarray  # [N, C]: true for each label that the example may have
     held_out: np.ndarray  # [N, D]
@@ -52,11 +58,11 @@ class Discriminator:
     kind: Kind = "corpus"
     """What it was made from."""
     shrinkage: float = _CORPUS_SHRINKAGE
-    """Imagined sightings of each word at the base rate, so that a rare word says little."""
+    """A pseudo-count added to each word at the base rate, so that rare words get scores near zero."""
     cues: dict[str, str] = field(default_factory=dict)
-    """For a label, a sentence that the infiller reads before a window that is steered to it."""
+    """Maps a label to a sentence that is put before the model's input when steering towards that label."""
     confusion: list[list[int]] = field(default_factory=list)
-    """By cross-validation, where examples were too few for `held_out` alone to say much. Rows are true labels."""
+    """A confusion matrix from cross-validation, for when `held_out` alone is too small. Rows are true labels."""
     notes: list[str] = field(default_factory=list)
     examples: list[tuple[str, str]] = field(default_factory=list)
     """A user's own texts and labels, kept so that the attribute can be fitted for another encoder."""
@@ -66,7 +72,7 @@ class Discriminator:
     """After retraining: a digest of each sentence and label learnt."""
 
     def logits(self, features: np.ndarray) -> np.ndarray:
-        # einsum, since a BLAS product rounds differently for different numbers of rows.
+        # Use einsum, because a BLAS product rounds differently for different numbers of rows.
         return np.einsum("nd,cd->nc", features, self.weight) + self.bias
 
     def probabilities(self, features: np.ndarray) -> np.ndarray:
@@ -87,13 +93,13 @@ class Discriminator:
         return np.log((inside / share + self.shrinkage) / (outside / (1 - share) + self.shrinkage))
 
     def word_scores(self, label: str) -> np.ndarray:
-        """[W]: how far each word speaks for the label, in log-odds.
+        """Returns [W]: how strongly each word indicates the label, in log-odds.
 
-        Naive Bayes knows only the corpus's words, and blames topics ("manager"). The reading of the word alone covers
-        the rest of the language. The score is a blend of the two.
+        The score blends two sources. Naive Bayes knows only the corpus's words, and mistakes subjects such as "manager"
+        for sentiment. The encoder's reading of the word on its own covers the rest of the language.
 
-        The middle of an ordered attribute is the lack of either side, so no word speaks for it: those that its
-        examples favour are only the corpus's subjects.
+        No word scores above zero for the middle label of an ordered attribute. That label only means the absence of
+        either side, so the words common in its examples are just the corpus's subjects.
         """
         read = self.log_odds(self.readings.astype(np.float64), label)
         scores = self.counted_scores(label) / 2 + _READING_WEIGHT * (read - np.median(read))
@@ -101,7 +107,7 @@ class Discriminator:
         return np.minimum(scores, 0) if middle else scores
 
     def keeping(self, kept: np.ndarray) -> "Discriminator":
-        """With only the words at which `kept` [W] is true."""
+        """Returns a copy whose prior has only the words at which `kept` [W] is true."""
         words = [word for word, keep in zip(self.words, kept, strict=True) if keep]
         return replace(self, words=words, counts=self.counts[kept], readings=self.readings[kept])
 
@@ -113,7 +119,7 @@ class Discriminator:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Discriminator":
-        """The bytes may come from anyone, so all that steering relies on is checked."""
+        """Reads an attribute file. It may come from anyone, so everything that steering relies on is checked."""
         try:
             arrays: dict[str, Any] = load(data)
             described = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])["__metadata__"]["inkfill"]

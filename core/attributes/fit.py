@@ -41,7 +41,7 @@ def fit_head(
 def fit_at(
     features: np.ndarray, allowed: np.ndarray, penalty: float, shares: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The penalty is on the weights of standardised features, and spares the bias."""
+    """Fits a weight and a bias. The L2 penalty applies to the weights of standardised features, and not to the bias."""
     centre, spread = features.mean(axis=0), features.std(axis=0) + 1e-6
     standard = np.column_stack([np.ones(len(features)), (features - centre) / spread])
     found = descend(standard, allowed, np.append(0, np.full(features.shape[1], penalty)), shares=shares)
@@ -74,9 +74,10 @@ def descend(
 
 
 def losses(logits: np.ndarray, allowed: np.ndarray, evenness: float = _EVENNESS) -> tuple[np.ndarray, np.ndarray]:
-    """[N]: -log P(one of the allowed labels), and [N, C]: its gradient in the logits.
+    """Returns each example's loss [N] and the loss's gradient with respect to the logits [N, C].
 
-    That alone would let "either of these" drift to one of them, so a little of the loss asks for each equally.
+    The main term is -log P(one of the allowed labels). On its own, that would let one allowed label take all the
+    probability, so a share `evenness` of the loss asks for each of them equally.
     """
     logits = logits - logits.max(axis=1, keepdims=True).astype(np.float64)
     odds = np.exp(np.maximum(logits, -600))
@@ -99,7 +100,7 @@ def confusion(logits: np.ndarray, allowed: np.ndarray) -> np.ndarray:
 
 
 def folds(allowed: np.ndarray) -> np.ndarray:
-    """[N]: each example's fold. Folds are runs of a label's examples, since neighbours tend to be alike."""
+    """Returns each example's fold [N]. Neighbouring examples of a label tend to be alike, so they share a fold."""
     fold, labels = np.zeros(len(allowed), int), allowed.argmax(axis=1)
     for label in np.unique(labels):
         count = (labels == label).sum()

@@ -39,7 +39,7 @@ class Head(NamedTuple):
 
 
 def fit_head(features: np.ndarray, allowed: np.ndarray) -> Head:
-    """At the L2 penalty that best predicts the last fifth of the examples, which come shuffled, from the rest."""
+    """Fits a head, with the L2 penalty that best predicts the last fifth of the (shuffled) examples from the rest."""
     cut = 4 * len(features) // 5
 
     def loss(penalty: float) -> float:
@@ -52,7 +52,7 @@ def fit_head(features: np.ndarray, allowed: np.ndarray) -> Head:
 def head_for(
     discriminator: Discriminator, encoder: str, read: Callable[[Sequence[str]], np.ndarray]
 ) -> Generator[None, None, Head]:
-    """It yields between batches of examples, so that other work can be done meanwhile."""
+    """Returns a shipped head, or fits one. It yields between batches, so that other work can be done meanwhile."""
     name, labels = discriminator.name, discriminator.labels
     if discriminator.kind == "corpus" and (head := _shipped(name, labels, encoder)):
         return head

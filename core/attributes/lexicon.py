@@ -1,4 +1,4 @@
-"""What each word says about a target. The push on tokens and the ranking of finished fills both use it."""
+"""Scores each word for a target. The scores are used both to bias tokens and to rank finished fills."""
 
 from functools import lru_cache
 
@@ -9,9 +9,9 @@ from core.text.english import FUNCTION_WORDS, is_negated
 from core.text.sentences import WORD
 
 CAP = 1.3
-"""Every clearly telling word scores the same, which leaves the choice among them to the model."""
+"""The cap on a word's score. All strong words then score alike, which leaves the choice among them to the model."""
 _QUIET = 0.2  # scores below this are noise
-_STOCK_WORD = 0.16  # how much less a word scores for each factor of e by which it is a common one
+_STOCK_WORD = 0.16  # The share of its score that a word loses each time that its frequency grows by a factor of e.
 _COMMON = 150.0
 
 
@@ -28,7 +28,7 @@ class Lexicon:
         self._scores = dict(zip(words, self.values.tolist(), strict=True))
 
     def scores(self, before: str, text: str) -> list[float]:
-        """The score of each word of `text`, turned round where a negation governs it."""
+        """Returns the scores of the words of `text` that have one. A negated word's score is reversed and halved."""
         return [
             -score / 2 if is_negated(before[-60:] + text[: word.start()]) else score
             for word in WORD.finditer(text)
@@ -36,7 +36,10 @@ class Lexicon:
         ]
 
     def staleness(self, text: str) -> float:
-        """How far the text leans on one of the target's stock words, such as "great": 0 for a rare word."""
+        """Measures how overused the text's commonest on-target word is.
+
+        It is high for "great" and near 0 for a rare word.
+        """
         return max((self._staleness.get(word.lower(), 0.0) for word in WORD.findall(text)), default=0.0)
 
 

@@ -27,7 +27,7 @@ def as_version(discriminator: Discriminator, data: bytes | None = None) -> NewVe
 
 
 class Library:
-    """It asks the database at every request, so a change made by any process takes effect at once."""
+    """Looks attributes up in the database at every request, so that a change made by any process applies at once."""
 
     def __init__(self, store: Store) -> None:
         self._stored = store.discriminators
@@ -39,7 +39,7 @@ class Library:
                     self._stored.ship(as_version(Discriminator.from_bytes(data), data))
 
     def info(self, name: str) -> DiscriminatorInfo:
-        """Of the live version."""
+        """Returns the details of the attribute's live version."""
         live, name = {info.name: info for info in self._stored.live()}, canonical(name)
         if name not in live:
             raise InkfillError(f"There is no attribute called {name!r}. The attributes are: {', '.join(live)}.")

@@ -1,4 +1,4 @@
-"""What discriminators look at: the frozen encoder's hidden states, averaged."""
+"""Computes the features that discriminators classify: the mean of the frozen encoder's hidden states."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -39,7 +39,7 @@ class Reader:
         self._means: LRU[_Key, np.ndarray] = LRU(cached)
 
     def texts(self, texts: Sequence[str]) -> np.ndarray:
-        """[texts, D]. A text is read as far as its first MAX_TOKENS tokens."""
+        """Returns the features [texts, D]. Only the first MAX_TOKENS tokens of each text are read."""
         encode, end = self._encoder.vocabulary.encode, self._encoder.vocabulary.end
         keys = [_whole((*encode(text[: 16 * MAX_TOKENS])[: MAX_TOKENS - 1], end)) for text in texts]
         return np.stack(self._means.fetch(keys, self._compute))

@@ -13,7 +13,7 @@ from core.base.errors import InkfillError
 
 
 def canonical(name: str) -> str:
-    """Names match in any letter case, with spaces or hyphens."""
+    """Normalises a name, so that letter case and the choice of spaces, underscores or hyphens do not matter."""
     return re.sub(r"[\s_-]+", "-", name.strip().lower())
 
 
@@ -42,7 +42,7 @@ class Aim:
 
     @property
     def unkind(self) -> bool:
-        """Steering away from a kind label leads to the unkind ones too."""
+        """Whether this aim leads to an unkind label, either directly or by steering away from a kind one."""
         unkind = self.discriminator.unkind
         return bool(unkind) and (self.label in unkind) == (self.weight > 0)
 

@@ -1,4 +1,4 @@
-"""The words of a prior: which may be in it, and how often each label's examples use them."""
+"""Decides which words may be in an attribute's prior, and counts how often each label's examples use them."""
 
 import re
 from collections import Counter, defaultdict

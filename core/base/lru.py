@@ -35,6 +35,6 @@ _caches: WeakSet[LRU[Any, Any]] = WeakSet()
 
 
 def empty_caches() -> None:
-    """Forgets every result, so that a benchmark or a test can have the same work done afresh."""
+    """Empties every cache, so that a benchmark or a test can have the same work done again."""
     for cache in _caches:
         cache._values.clear()

@@ -21,11 +21,11 @@ class Settings(BaseSettings):
     threads: int | None = Field(default=None, ge=1, le=256)
     """CPU threads for the model; by default one for each core that the process may use."""
     owner_password: SecretStr | None = None
-    """On a public server, what the owner signs in with. Without it, an owner's actions are off."""
+    """The password that the owner signs in with on a public server. Without one, the owner's actions are turned off."""
     database_url: SecretStr | None = None
     """A PostgreSQL database, in place of the SQLite file in the data folder."""
     backups: Path | None = None
-    """A folder that outlives the disk. A server keeps backups in it, and a new database starts from the newest."""
+    """A folder on lasting storage. A server writes backups to it, and a new database starts from the newest."""
     backup_minutes: float = Field(default=5, gt=0, le=10_000)
     models: str = ""
     """The models that a public server offers beside the default, with commas between."""

@@ -1,4 +1,4 @@
-"""Says what a slow start is waiting for: to the log, and to any page that asks."""
+"""Reports what a slow start is waiting for, both to the log and to any page that asks."""
 
 import logging
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The zip archives that .docx and .xlsx files are."""
+"""Unpacks .docx and .xlsx files, which are zip archives, within a limit of size."""
 
 import io
 import zipfile
@@ -8,7 +8,10 @@ from core.base.errors import InkfillError
 
 
 def unpack(data: bytes, name: str) -> io.BytesIO:
-    """The archive uncompressed. No part is inflated past its stated size, which the formats' own readers allow."""
+    """Returns an uncompressed copy of the archive.
+
+    No part is inflated past the size that it declares. The readers of these formats do not check that themselves.
+    """
     unpacked = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(data)) as source, zipfile.ZipFile(unpacked, "w") as copy:
         parts = {part.filename: part for part in source.infolist()}.values()

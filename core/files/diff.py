@@ -1,4 +1,7 @@
-"""What changed between two versions of a text, by line and by word. Past a bound on the work, the answer is coarser."""
+"""Finds what changed between two versions of a text, by line and by word.
+
+When an exact comparison would take too long, everything between the common start and end counts as one change.
+"""
 
 import re
 from collections import Counter
@@ -37,7 +40,7 @@ def matches(old: Sequence[str], new: Sequence[str]) -> list[Match]:
 
 
 def gaps(runs: Sequence[Match]) -> Iterator[tuple[slice, slice]]:
-    """What lies between the runs, in the old sequence and in the new."""
+    """Yields each stretch between the matching runs, as a slice of the old sequence and a slice of the new."""
     i = j = 0
     for run in runs:
         if (i, j) != (run.a, run.b):
@@ -46,7 +49,7 @@ def gaps(runs: Sequence[Match]) -> Iterator[tuple[slice, slice]]:
 
 
 def word_changes(old: str, new: str, offset: int = 0) -> Iterator[TextChange]:
-    """Changes to whole words, in order, for an `old` that starts at `offset`."""
+    """Yields the changes, in whole words, that turn `old` into `new`. `offset` is added to their positions."""
     a, b = _TOKEN.findall(old), _TOKEN.findall(new)
     starts = list(accumulate(map(len, a), initial=offset))
     for before, after in gaps(matches(a, b)):

@@ -31,7 +31,7 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, SyntaxError, 
 
 
 def open_document(data: bytes, name: str) -> str:
-    """The file's text. A Markdown rule `___` comes as `_ _ _`, which is the same rule and is not a blank."""
+    """Returns the file's text. A Markdown rule `___` is rewritten as `_ _ _`, so that it is not taken for a blank."""
     suffix = _suffix(name)
     if len(data) > limits.DOCUMENT_BYTES:
         raise InkfillError(f"{name} is over the limit of {limits.DOCUMENT_BYTES // 10**6} MB. Open a part of it.")

@@ -37,7 +37,11 @@ def write_text(body: Element, text: str) -> None:
 
 
 class _Typist:
-    """Changes are made last first, so that offsets hold. Paragraphs are joined and split only after all of them."""
+    """Edits a document until it holds a new text.
+
+    Changes are applied from the end backwards, so that earlier offsets stay valid. Paragraphs are joined and split only
+    after all the changes.
+    """
 
     def __init__(self, body: Element) -> None:
         pieces = list(_pieces(body))
@@ -65,7 +69,10 @@ class _Typist:
         return bisect_right(self.starts, offset) - 1
 
     def _keep_cells_in_place(self, runs: list[Match]) -> list[Match]:
-        """A cell whose new text happens to equal its neighbour's old text has not moved."""
+        """Drops matches that would move text between table cells.
+
+        A cell's new text may equal its neighbour's old text by chance, and that should count as an edit of the cell.
+        """
         last_with_shift = {run.b - run.a: i for i, run in enumerate(runs)}
         kept = runs[:1]
         for i, run in enumerate(runs[1:-1], 1):
@@ -100,7 +107,8 @@ class _Typist:
                     node.addprevious(element)
             else:
                 _place_after(node, typed)
-                if start == 0:  # an empty text keeps the place for the change before this one
+                # Leave an empty text element here, since an earlier change may still refer to this position.
+                if start == 0:
                     self.nodes[index] = _set_text(OxmlElement("w:t"), "")
                     node.getparent().replace(node, self.nodes[index])
 
@@ -137,7 +145,7 @@ class _Typist:
 
 
 def _pieces(body: Element) -> Iterator[tuple[Element, str]]:
-    """Each element that stands for text, with that text. A paragraph stands for its own end."""
+    """Yields each element that holds text, with that text. A paragraph element is yielded with its line end."""
     for paragraph in body.iter(_P):
         if next(paragraph.iterancestors(*_NOT_SHOWN), None) is not None:
             continue

@@ -1,4 +1,4 @@
-"""Edits: what a writer accepted, how an accept is checked, and the formats that edits are exported in."""
+"""Defines the record of an accepted edit, checks requests to accept one, and exports edits."""
 
 import csv
 import json
@@ -31,12 +31,12 @@ class AcceptRequest(Input):
     attributes: list[Term] = Field(default=[], max_length=limits.ATTRIBUTES)
     source: Source
     result: FillResult | None = None
-    """What was shown. Its blanks are the ones filled, since the draft of a rewrite has none typed."""
+    """The result that the writer saw. It says where the blanks are, since a rewrite's draft has no typed blanks."""
     text: SavedText | None = None
     """The whole text, where the writer also changed words outside the blanks."""
     consent: bool = False
     token: Term | None = None
-    """With `consent`, for public mode. Neither is stored."""
+    """The visitor's token. A public server needs it and `consent`, and stores neither with the edit."""
 
 
 @dataclass(frozen=True)

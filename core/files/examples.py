@@ -27,7 +27,7 @@ _HOW = 'Write each example as "label: text", or add a header row that names text
 
 @dataclass(frozen=True)
 class _Reading:
-    """One way to part every line into a text and a label. A line that cannot be parted so has an empty label."""
+    """One way to split every line into a text and a label. A line that does not split this way has an empty label."""
 
     separator: str
     records: list[Record]
@@ -38,13 +38,13 @@ class _Reading:
 
     @property
     def merit(self) -> tuple[int, int]:
-        """The lines whose label recurs, then all that have one."""
+        """Ranks readings by the number of lines whose label is repeated, then by the number that have any label."""
         counts = self.counts
         return sum(count for count in counts.values() if count > 1), counts.total()
 
 
 def read_examples(data: bytes, name: str) -> list[Row]:
-    """The rows of a file, each with a label. A file that is no table by its name is read as pasted text is."""
+    """Returns a file's labelled rows. Workbooks and JSON are read as tables, and other files as pasted text."""
     suffix = tables.suffix(name)
     if suffix in (".xlsx", ".jsonl", ".ndjson", ".json"):
         return _labelled(list(tables.records(data, name, _COLUMNS)), name)
@@ -109,7 +109,7 @@ def _labelled(records: list[Record], name: str) -> list[Row]:
 
 
 def _tidy(label: str) -> str:
-    """A stray full stop, or full-width letters, would make a second label of the same word."""
+    """Normalises a label, so that a stray full stop or full-width letters do not make it a separate label."""
     return unicodedata.normalize("NFKC", label).removesuffix(".") or label
 
 
@@ -140,7 +140,7 @@ def _without_header(text: str, name: str, no_header: NoHeader) -> list[Record]:
 
 
 def _readings(text: str, lines: list[tuple[int, str]], separator: str, name: str) -> list[_Reading]:
-    """With the label first, and with it last."""
+    """Returns two readings of the lines: one with the label first, and one with the label last."""
     rows = _cells(text, separator, name)
     if rows and all(len(cells) <= 2 for _, cells in rows) and separator != ":":
         pairs = [(number, [*cells, ""][:2]) for number, cells in rows]

@@ -33,8 +33,9 @@ Line = tuple[int, list[str]]
 
 @dataclass(frozen=True)
 class Record:
-    line: int  # where it starts in a text file, or its row in a sheet
-    cells: dict[str, str]  # by lower-case name; an optional column that the file lacks is there too, and empty
+    line: int  # The line where the record starts in a text file, or its row in a sheet.
+    # The keys are column names in lower case. An optional column that the file lacks has an empty cell.
+    cells: dict[str, str]
 
 
 class BadRow(InkfillError):
@@ -48,7 +49,7 @@ class NoHeader(BadRow):
 
 @dataclass(frozen=True)
 class Columns:
-    """What to look for in a header. Another name counts only where the column's own name is missing."""
+    """The columns to look for in a header. One of `other_names` is used only if the column's own name is missing."""
 
     required: Sequence[str]
     optional: Sequence[str] = ()
@@ -80,7 +81,7 @@ def read_table(data: bytes, name: str, required: Sequence[str], optional: Sequen
 
 
 def records(data: bytes, name: str, columns: Columns) -> Iterator[Record]:
-    """As `read_table`, a row at a time."""
+    """Yields the same rows as `read_table`, one at a time."""
     if suffix(name) not in SUFFIXES:
         raise InkfillError(f"{name} is not a .csv, .tsv, .xlsx, .jsonl or .json file. Save it as one of those.")
     data = gunzip(data, name)
@@ -118,7 +119,7 @@ def check_characters(text: str, name: str, line: int) -> None:
 
 
 def unfenced(text: str) -> str:
-    """What stands inside ``` fences, on the lines where it stood. A text without fences stays whole."""
+    """Empties every line outside ``` fences, keeping line numbers as they were. A text without fences is unchanged."""
     if "```" not in text:
         return text
     lines = list(io.StringIO(text, newline=""))
@@ -161,7 +162,7 @@ def split_rows(text: str, name: str, delimiter: str, skip: int = 0) -> Iterable[
     try:
         return list(rows)
     except BadRow:
-        # Cells copied from a spreadsheet come as they are, so dialogue opens with a quotation mark that is only text.
+        # Cells copied from a spreadsheet are not quoted, so a quotation mark that opens dialogue is only text.
         lines = islice(enumerate(io.StringIO(text, newline=""), 1), skip, None)
         plain = [(number, line.split("\t")) for number, line in lines if line.strip()]
         if len({len(cells) for _, cells in plain}) > 1:
@@ -191,12 +192,12 @@ def _names(cells: Iterable[str]) -> list[str]:
 
 
 def _is_data(cells: list[str], header: list[str]) -> bool:
-    """Files that were joined repeat their header."""
+    """Whether a row is neither empty nor a repeat of the header, as found in files that were joined together."""
     return any(cell.strip() for cell in cells) and _names(cells) != header
 
 
 def _find_header(readings: Sequence[Line], name: str, columns: Columns) -> int:
-    """The place of the first reading that names the required columns."""
+    """Returns the index of the first reading that names all the required columns."""
     for others in (False, True):
         for place, (_, names) in enumerate(readings):
             if not columns.missing(names, others):
@@ -231,7 +232,7 @@ def _workbook(data: bytes, name: str, columns: Columns) -> Iterator[Record]:
 
 
 def json_objects(text: str, name: str, columns: Columns) -> Iterator[Record]:
-    """An object a line, objects spread over lines, or an array of them."""
+    """Reads records from JSON objects, which may be one to a line, spread over several lines, or in an array."""
     seen: set[str] = set()
     first = None
     for number, value in _json_values(unfenced(text), name, columns):

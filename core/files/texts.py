@@ -22,7 +22,7 @@ class Row:
 
 
 def read_rows(path: Path) -> list[Row]:
-    """The rows in order, without the empty ones. The name gives the format; any other name means a text a line."""
+    """Returns the rows that are not empty. The file's suffix gives its format; by default, each line is a text."""
     return parse_rows(read_bytes(path), str(path))
 
 

@@ -25,7 +25,7 @@ def sheets(data: bytes, name: str) -> Iterator[Iterator[tuple[int, list[str]]]]:
     import openpyxl
 
     with _reading(name), warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # They are about styles and extensions, which hold no text.
+        warnings.simplefilter("ignore")  # The warnings are about styles and extensions, which hold no text.
         book = openpyxl.load_workbook(unpack(data, name), read_only=True, data_only=True, keep_links=False)
     return (_rows(sheet, name) for sheet in book.worksheets if sheet.sheet_state == "visible")
 

@@ -29,7 +29,7 @@ class Store:
         self.lessons = Lessons(database)
         self.studies = Studies(database)
         self.secret = _random_property(database, "secret")
-        """Signs what servers hand out. It never leaves them."""
+        """The key that servers sign their tokens with. It is never sent to a client."""
         self.local_writer = _random_property(database, "local_writer")
         """The random id of the one person who uses Inkfill locally."""
         self.visitors = Visitors(database, self.secret)
@@ -37,7 +37,7 @@ class Store:
 
     @classmethod
     def open(cls, settings: Settings) -> "Store":
-        """Create or migrate the database. A new one starts from the newest backup, whichever command makes it."""
+        """Creates or migrates the database. If a backup folder is set, a new database starts from its newest backup."""
         url = settings.database_url.get_secret_value() if settings.database_url else None
         return cls(
             Database.open(settings.home, url, partial(seed_from, settings.backups) if settings.backups else None)

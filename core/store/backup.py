@@ -23,7 +23,8 @@ from core.store.models import Base, now
 
 KEPT = 12
 
-_NAME = re.compile(r"inkfill-\d{8}-\d{6}-\d{6}-[0-9a-f]{8}\.db")  # the time in UTC, and a mark of the database
+# A backup's name holds the time in UTC and a hash that identifies the database.
+_NAME = re.compile(r"inkfill-\d{8}-\d{6}-\d{6}-[0-9a-f]{8}\.db")
 _ROWS_AT_ONCE = 20  # a row can be megabytes
 
 logger = logging.getLogger("inkfill")
@@ -39,13 +40,16 @@ class Backups:
         self._ending = f"-{sha256(identity.encode()).hexdigest()[:8]}.db"
 
     def write(self, path: Path) -> None:
-        """A backup that fails leaves an earlier file of that name as it was."""
+        """Writes a backup to `path`. If that fails, an earlier file of that name is left as it was."""
         if self._database.is_sqlite and path.resolve() == Path(self._database.engine.url.database or "").resolve():
             raise InkfillError(f"{path} is the database itself. Choose another name for the backup.")
         _write(self._database, path)
 
     def add_to(self, folder: Path, keep: int | None = KEPT) -> Path:
-        """Writes one into the folder, then deletes all but this database's newest `keep`. Another's are left."""
+        """Writes a backup into the folder, and deletes all but the newest `keep`.
+
+        Other databases' backups are left alone.
+        """
         path = folder.expanduser() / f"inkfill-{now():%Y%m%d-%H%M%S-%f}{self._ending}"
         with _explained(f"write a backup to {folder}"):
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -88,7 +92,7 @@ def restore(source: Path, home: Path, url: str | None) -> tuple[Path, Path | Non
                 with database.write("restore the backup") as target, backup.read() as session:
                     _copy(session.connection(), target.connection())
             return path, aside
-        # Files are swapped, and not rows, since the old database may be too damaged to open.
+        # Replace the whole file instead of copying rows, since the old database may be too damaged to open.
         incoming = home / f"{FILE_NAME}.restored"
         _write(backup, incoming)
         with _explained(f"replace {live}"):
@@ -166,7 +170,7 @@ def _is_sound(path: Path) -> bool:
         try:
             file.execute("SELECT version_num FROM alembic_version, properties, discriminators LIMIT 0")
             ((pages, size),) = file.execute("SELECT * FROM pragma_page_count, pragma_page_size")
-            # SQLite reads the missing end of a last page as zeros.
+            # Check the size too, because SQLite silently reads the missing end of a truncated last page as zeros.
             return pages * size <= path.stat().st_size and file.execute("PRAGMA quick_check").fetchone() == ("ok",)
         except sqlite3.DatabaseError:
             return False

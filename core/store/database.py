@@ -45,7 +45,10 @@ class Database:
 
     @classmethod
     def open(cls, folder: Path, url: str | None = None, seed: Seed | None = None) -> "Database":
-        """PostgreSQL at `url`, or else SQLite in `folder`. `seed` fills a new one, in the transaction that makes it."""
+        """Opens PostgreSQL at `url`, or else SQLite in `folder`.
+
+        If the database is new, `seed` fills it in the same transaction that creates its tables.
+        """
         if url:
             return cls(postgres.connect(url, LOCK_WAIT_SECONDS, **_OPTIONS))._migrated(seed)
         return cls.open_file(make_data_folder(folder) / FILE_NAME, seed)
@@ -63,8 +66,11 @@ class Database:
 
     @contextmanager
     def write(self, action: str) -> Iterator[Session]:
-        """One transaction, alone among the writers of every process. `action` completes "Could not ..." in an error."""
-        # Threads wait here, where they hold no connection that a reader could use.
+        """Opens a write transaction. Only one runs at a time, across all processes.
+
+        `action` completes the message "Could not ..." if there is an error.
+        """
+        # Take the lock before a connection, so that waiting writers do not use up the connections that readers need.
         if not self._writer.acquire(timeout=LOCK_WAIT_SECONDS):
             raise InkfillError(f"Could not {action}: the database is busy. Try again in a moment.")
         try:
@@ -108,7 +114,7 @@ def make_data_folder(folder: Path) -> Path:
 
 
 def is_id(number: int) -> bool:
-    """Whether a row could have this id. The driver cannot even look for a very large one."""
+    """Whether a row could have this id. The database driver raises an error if asked for a very large one."""
     return 0 < number < 2**31
 
 
@@ -140,5 +146,5 @@ def _to_json(value: object) -> str:
     return text
 
 
-# Errors reach logs, and drafts must not.
+# Parameters are hidden in errors, because errors are logged and users' drafts must stay out of logs.
 _OPTIONS: dict[str, Any] = {"hide_parameters": True, "json_serializer": _to_json}

@@ -54,7 +54,10 @@ class Discriminators:
             return version
 
     def ship(self, new: NewVersion) -> None:
-        """Store a version that came with Inkfill, once. It never displaces one that the user made."""
+        """Stores a version that came with Inkfill, unless it is already stored.
+
+        It becomes live unless the live version is one that the user made.
+        """
         with self._database.write("save the attribute") as session:
             if _stored(session, new):
                 return
@@ -72,7 +75,7 @@ class Discriminators:
             session.merge(LiveDiscriminatorRow(name=name, version=version))
 
     def delete(self, name: str) -> None:
-        """Every version, and the verdicts and offers for it. Edits stay."""
+        """Deletes every version of the attribute, with its verdicts and offers. Writers' edits are kept."""
         with self._database.write("delete the attribute") as session:
             session.execute(delete(LiveDiscriminatorRow).filter_by(name=name))
             session.execute(delete(DiscriminatorRow).filter_by(name=name))
@@ -86,7 +89,7 @@ class Discriminators:
             return [_info(row) for row in session.scalars(query)]
 
     def versions(self, name: str) -> list[DiscriminatorInfo]:
-        """Oldest first."""
+        """Returns the attribute's versions, oldest first."""
         query = select(DiscriminatorRow).filter_by(name=name).order_by(DiscriminatorRow.version)
         with self._database.read() as session:
             return [_info(row) for row in session.scalars(query)]

@@ -1,4 +1,4 @@
-"""Named drafts. Each belongs to one writer, and to anyone else it does not exist."""
+"""Stores named drafts. Each belongs to one writer, and anyone else who asks for it is told that it does not exist."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -43,7 +43,7 @@ class Drafts:
     def create(
         self, writer: str, name: str, text: str = "", state: dict[str, Any] | None = None, original: bytes | None = None
     ) -> SavedDraft:
-        """`original` is the file that the text came from, which saving it in the same format needs."""
+        """Creates a draft. `original` is the file that it was opened from, needed to save it in that format."""
         row = DraftRow(writer=writer, name=_checked_name(name), revision=1, text=_checked_text(text), state=state or {})
         if original is not None and len(original) > limits.DOCUMENT_BYTES:
             raise InkfillError(f"The file is over the limit of {limits.DOCUMENT_BYTES // 10**6} MB. Split it.")
@@ -81,7 +81,7 @@ class Drafts:
             return row.revision
 
     def rename(self, writer: str, id: int, name: str) -> None:
-        """The revision stays, so an editor that has the draft open can go on saving."""
+        """Renames the draft without changing its revision, so that an editor that has it open can go on saving."""
         with self._database.write("rename the draft") as session:
             _find(session, writer, id).name = _checked_name(name)
 
@@ -90,7 +90,7 @@ class Drafts:
             session.delete(_find(session, writer, id))
 
     def list(self, writer: str) -> list[DraftInfo]:
-        """The most recently saved first."""
+        """Returns the writer's drafts, the most recently saved first."""
         query = select(DraftRow).filter_by(writer=writer).order_by(DraftRow.updated_at.desc(), DraftRow.id.desc())
         with self._database.read() as session:
             return [DraftInfo(row.id, row.name, row.revision, row.updated_at) for row in session.scalars(query)]

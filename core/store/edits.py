@@ -1,4 +1,4 @@
-"""Accepted edits. A method sees one writer's edits, or everyone's where `writer` is None, as the owner does."""
+"""Stores accepted edits. Each method sees one writer's edits, or everyone's if `writer` is None (for the owner)."""
 
 from collections.abc import Iterator
 from dataclasses import fields

@@ -1,4 +1,4 @@
-"""What retraining needs beside the edits: the owner's verdicts on them, and examples offered from elsewhere."""
+"""Stores two inputs to retraining: the owner's verdicts on edits, and examples offered by studies."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -61,19 +61,19 @@ class Lessons:
             return len(new)
 
     def offers(self, attribute: str) -> list[Offer]:
-        """Newest first."""
+        """Returns the examples offered for the attribute, newest first."""
         query = select(OfferRow).filter_by(attribute=attribute).order_by(OfferRow.id.desc())
         with self._database.read() as session:
             return [Offer(r.id, r.source, r.text, r.label, r.reviewed, r.verdict) for r in session.scalars(query)]
 
     def verdicts(self, attribute: str) -> dict[tuple[int, int], str | None]:
-        """By edit and blank: the owner's label, or None for "excluded"."""
+        """Maps each (edit id, blank) to the label that the owner gave it, or to None if the owner excluded it."""
         with self._database.read() as session:
             rows = session.scalars(select(VerdictRow).filter_by(attribute=attribute))
             return {(row.edit_id, row.blank): row.label for row in rows}
 
     def judge_edit(self, attribute: str, edit: int, blank: int, reviewed: bool, label: str | None) -> None:
-        """With `reviewed` false, the verdict is withdrawn."""
+        """Stores the owner's verdict on one blank of an edit. If `reviewed` is false, the verdict is withdrawn."""
         with self._database.write("save the verdict") as session:
             if not is_id(edit) or session.scalar(select(EditRow.id).filter_by(id=edit)) is None:
                 raise InkfillError(_GONE)

@@ -120,12 +120,12 @@ class DiscriminatorRow(Base):
     origin: Mapped[str]
     sha256: Mapped[str]
     replaced: Mapped[int | None]
-    """The version that was live before this one: where a rollback leads."""
+    """The version that was live before this one. A rollback returns to it."""
     data: Mapped[bytes] = mapped_column(deferred=True)
 
 
 class LiveDiscriminatorRow(Base):
-    """The version in use. The key allows one for each name."""
+    """The version of an attribute that is in use. The primary key allows only one for each name."""
 
     __tablename__ = "live_discriminators"
     __table_args__ = (ForeignKeyConstraint(["name", "version"], ["discriminators.name", "discriminators.version"]),)

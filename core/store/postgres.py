@@ -13,7 +13,7 @@ _CONNECT_SECONDS = "10"
 
 
 def connect(address: str, lock_wait: int, **options: object) -> Engine:
-    """No message quotes `address`, since it may hold a password."""
+    """Connects to PostgreSQL. Error messages never quote `address`, since it may hold a password."""
     try:
         url = make_url(address.strip())
     except (ArgumentError, ValueError):
@@ -39,7 +39,7 @@ def connect(address: str, lock_wait: int, **options: object) -> Engine:
 
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:
-        """A reader sees one moment. A writer waits for the lock, and then sees all that earlier writers did."""
+        """Gives a reader a consistent snapshot. A writer waits for the lock, and then sees all earlier writes."""
         connection.exec_driver_sql(
             f"SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{lock_wait}s';"
             # A replica that drops off the network must not keep the lock.
@@ -59,7 +59,7 @@ def last_id(connection: Connection, table: Table) -> int:
 
 
 def continue_after(connection: Connection, table: Table, id: int) -> None:
-    """Never goes back, since a rollback would not undo that."""
+    """Makes new ids start after `id`. The sequence is never lowered, since a rollback would not restore it."""
     if id > last_id(connection, table):
         connection.exec_driver_sql(f"SELECT setval('{_sequence(connection, table)}', {id})")
 

@@ -28,11 +28,13 @@ def continue_after(connection: Connection, table: Table, id: int) -> None:
 
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:
-    connection.isolation_level = None  # `_begin` opens transactions: the driver would leave DDL outside them
+    # Let `_begin` open transactions, because the driver would run schema changes outside them.
+    connection.isolation_level = None
     connection.execute("PRAGMA synchronous = EXTRA")
     connection.execute("PRAGMA foreign_keys = ON")
     connection.execute("PRAGMA secure_delete = ON")  # deleted text is overwritten in the file
-    connection.create_function("lower", 1, str.lower, deterministic=True)  # SQLite's own knows only ASCII
+    # SQLite's built-in lower() handles only ASCII.
+    connection.create_function("lower", 1, str.lower, deterministic=True)
 
 
 def _begin(connection: Connection) -> None:

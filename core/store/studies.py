@@ -58,12 +58,12 @@ class Studies:
             return session.scalar(select(StudyRow.id).where(StudyRow.open.is_(True)).limit(1)) is not None
 
     def check_free(self, name: str) -> None:
-        """Raises what `create` would for this name, before the work of filling drafts."""
+        """Raises the error that `create` would raise for this name, so a caller can check before filling drafts."""
         with self._database.read() as session:
             rows.check_free(session, name)
 
     def create(self, name: str, new: NewStudy) -> Study:
-        """The study is open from now on, and its outputs never change."""
+        """Stores the study and opens it to raters. Its outputs never change afterwards."""
         sides = starting_sides(new.units, self.random)
         with self._database.write("create the study") as session:
             study = rows.add_study(session, name, new.plan, new.questions, imported=False)
@@ -77,7 +77,7 @@ class Studies:
             return rows.as_study(study)
 
     def add_ratings(self, name: str, foreign: ForeignRatings, replace: bool = False) -> Imported:
-        """All of the file or none of it. The study is created if there is none."""
+        """Imports all of the ratings, or none if there is an error. The study is created if it does not exist."""
         with self._database.write("import the ratings") as session:
             return import_ratings(session, name, foreign, replace)
 
@@ -149,7 +149,7 @@ class Studies:
             )
 
     def list(self) -> list[Listed]:
-        """Newest first."""
+        """Returns all studies, newest first."""
         answered = AssignmentRow.answered_at.is_not(None) & AssignmentRow.unit_id.is_not(None) & rows.COUNTS
         queries = (
             select(UnitRow.study_id, func.count()).group_by(UnitRow.study_id),

@@ -74,7 +74,7 @@ def _naming(rating: ForeignRating) -> str:
 def _match_units(
     session: Session, study: StudyRow, foreign: ForeignRatings
 ) -> tuple[list[ForeignRating], dict[Unit, int]]:
-    """The ratings with the study's spelling of each system and its order of each pair, and the units' ids."""
+    """Returns the ratings, changed to the study's spelling of systems and order of pairs, and each unit's id."""
     units = rows.unit_ids(session, study)
     pairs = dict.fromkeys((unit.system, unit.versus) for unit in units)
     spell = Spellings({system.casefold(): system for pair in pairs for system in pair})
@@ -105,7 +105,7 @@ def _match_units(
 
 
 def _match_raters(session: Session, study: StudyRow, foreign: ForeignRatings) -> dict[str, RaterRow]:
-    """By the name in the file, which in an export is the pseudonym."""
+    """Maps each rater's name in the file to their row, adding new raters. In an export, the name is the pseudonym."""
     stored = session.scalars(select(RaterRow).where(RaterRow.study_id == study.id)).all()
     known = {rater.key: rater for rater in stored} | {rater.pseudonym: rater for rater in stored}
     names = list(dict.fromkeys(rating.rater for rating in foreign.ratings))

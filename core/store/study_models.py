@@ -51,7 +51,7 @@ class UnitRow(Base):
     taken: Mapped[int] = mapped_column(default=0)
     """How many raters who are not excluded have answered it or hold it. `recount` alone writes this."""
     lot: Mapped[int] = mapped_column(default=0)
-    """A random number, drawn again at each assignment, so that the index gives the neediest units shuffled."""
+    """A random number, redrawn at each assignment. It shuffles units with equal `taken` in the index."""
 
 
 class RaterRow(Base):
@@ -68,7 +68,7 @@ class RaterRow(Base):
     prolific_study: Mapped[str | None]
     prolific_session: Mapped[str | None]
     joined_at: Mapped[datetime] = mapped_column(default=now)
-    """Also when they consented."""
+    """When the rater joined, which is also when they gave consent."""
     finished_at: Mapped[datetime | None]
     excluded: Mapped[bool] = mapped_column(default=False)
     imported_flags: Mapped[list[Any]] = mapped_column(default=list)
@@ -93,10 +93,10 @@ class AssignmentRow(Base):
     passed: Mapped[bool | None]
     shown_at: Mapped[datetime | None]
     held_until: Mapped[datetime | None] = mapped_column(index=True)
-    """None once it is answered or reclaimed."""
+    """Until when the unit is reserved for this rater. It is None once the unit is answered or the time has run out."""
     answered_at: Mapped[datetime | None]
     revision: Mapped[int] = mapped_column(default=0)
-    """Rises when its answers or its unit change. An answer names the revision that the rater saw."""
+    """Goes up when the answers or the unit change. A rater sends it with an answer, so that a stale one is refused."""
     corrections: Mapped[int] = mapped_column(default=0)
 
 

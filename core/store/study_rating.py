@@ -1,4 +1,4 @@
-"""A rater's way through a study. What these methods return goes to the rater's browser, so it is built field by field.
+"""Takes a rater through a study. Results go to the rater's browser, so each field is added by name and none leaks.
 
 A rater holds one unanswered unit at a time, and gets the next in the transaction that stores the answer. Every call can
 be repeated safely, so a browser that lost the reply simply sends again.
@@ -26,7 +26,7 @@ from core.studies.records import LOSS, RELEVANCE, WIN, Unit
 LOTS = 2**31
 CLOSED = "This study is closed, and is not taking new raters."
 FULL = "This study has all the raters that it needs just now."
-_CONSIDERED = 200  # of the neediest units; choosing among more balances no better
+_CONSIDERED = 200  # How many of the least-rated units to choose among. A larger number does not improve the balance.
 
 View = dict[str, Any]
 
@@ -57,7 +57,10 @@ class RatingDesk:
         }
 
     def join(self, link: str, name: str, token: str, prolific: Prolific | None = None) -> View:
-        """Consent, or come back. The browser makes the token, and gets the one to use from now on."""
+        """Adds a rater who has consented, or lets one return.
+
+        The browser proposes a token, and the reply holds the token to use from now on.
+        """
         name = check_name(name, "Your id")
         with self._database.write("join the study") as session:
             study = _linked(session, link)
@@ -95,12 +98,15 @@ class RatingDesk:
             return sitting.progress()
 
     def view(self, link: str, token: str, position: int | None = None) -> View:
-        """An earlier position, or by default where the rater left off."""
+        """Returns the item at `position`, or by default the one where the rater left off."""
         with self._sitting(link, token, "show the next text") as sitting:
             return sitting.view(position)
 
     def answer(self, link: str, token: str, position: int, revision: int, choices: Mapping[str, int]) -> View:
-        """Store or correct the answers at a position, and give the next. Choices number the options as shown."""
+        """Stores or corrects the answers at a position, and returns the next item.
+
+        Each choice is the number of an option, in the order in which the rater saw them.
+        """
         with self._sitting(link, token, "save your answers") as sitting:
             return sitting.answer(position, revision, choices)
 
@@ -125,7 +131,7 @@ def _linked(session: Session, link: str) -> StudyRow:
 
 
 class _Sitting:
-    """One rater, inside one transaction."""
+    """Carries out one rater's actions inside one transaction."""
 
     def __init__(self, session: Session, study: StudyRow, rater: RaterRow, random: Random) -> None:
         self._session, self._study, self._rater, self._random = session, study, rater, random
@@ -151,7 +157,7 @@ class _Sitting:
         return {"rater": rater.name, "total": rater.total, "answered": self._session.scalar(done)}
 
     def view(self, position: int | None = None) -> View:
-        """Without an item when all are answered."""
+        """Returns the rater's progress and the item to show. There is no item once all are answered."""
         waiting = self._waiting()
         if waiting and waiting.held_until:
             waiting.held_until = self._deadline()
@@ -187,7 +193,7 @@ class _Sitting:
             given.corrections += 1
         else:
             given.answered_at, held, given.held_until = now(), given.held_until, None
-            if not held:  # it was reclaimed, but a late answer is still kept
+            if not held:  # The reservation had run out, but a late answer still counts.
                 rows.recount(self._session, UnitRow.id == given.unit_id)
             self._assign(position + 1)
         return self.view(position + 1)
@@ -205,7 +211,7 @@ class _Sitting:
         return self._session.scalar(select(AssignmentRow).where(self._own, AssignmentRow.answered_at.is_(None)))
 
     def _assign(self, position: int) -> None:
-        """Give the rater this position, or end their list before it."""
+        """Assigns the rater a unit or a check at this position. If none is left, their list ends here."""
         rater = self._rater
         unit = self._choose(position) if position <= rater.total else None
         if unit is None:
@@ -219,7 +225,11 @@ class _Sitting:
             self._hold(given, unit)
 
     def _come_back(self, given: AssignmentRow) -> AssignmentRow | None:
-        """The rater's unit was reclaimed. They keep it if it still has a place, or if it is their only work."""
+        """Handles a rater who returns after their reservation ran out.
+
+        They keep the unit if it still needs raters. Otherwise they get another, or their list ends. A rater with no
+        other work keeps the unit in any case.
+        """
         assert given.position
         if not self._session.scalar(select(UnitRow.id).where(self._wanted, UnitRow.id == given.unit_id)):
             if other := self._choose(given.position):
@@ -298,5 +308,5 @@ class _Sitting:
 
 
 def _turned(given: AssignmentRow, value: int) -> int:
-    """From the side that the rater chose to the system that it stands for, or back."""
+    """Converts between a preference as shown (A or B) and as stored (system or versus). It works in both directions."""
     return WIN + LOSS - value if given.swapped else value

@@ -67,7 +67,7 @@ def new_pseudonym() -> str:
 
 
 def recount(session: Session, which: ColumnElement[bool]) -> None:
-    """Set these units' `taken` from their assignments. Counting afresh, it cannot drift."""
+    """Sets `taken` for these units by counting their assignments again, so that errors cannot build up."""
     session.flush()
     taken = select(func.count(AssignmentRow.id)).join(RaterRow).where(AssignmentRow.unit_id == UnitRow.id, COUNTS)
     statement = update(UnitRow).where(which).values(taken=taken.scalar_subquery())

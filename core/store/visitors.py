@@ -1,4 +1,4 @@
-"""Visitors of a public server. One has a row from agreeing to storage until deleting their data."""
+"""Stores the visitors of a public server. A visitor has a row from when they consent until they delete their data."""
 
 import hmac
 
@@ -18,7 +18,7 @@ class Visitors:
         return f"visitor-{hmac.digest(self._secret, token.encode(errors='surrogatepass'), 'sha256').hex()[:32]}"
 
     def accept(self, writer: str, request: AcceptRequest) -> int:
-        """Stores the edit of a visitor who has agreed to it, and when they first did. Returns the edit's id."""
+        """Stores a consenting visitor's edit, and the time of their first consent. Returns the edit's id."""
         row = EditRow(writer=writer, **vars(check_accept(request)))
         with self._database.write("save the edit") as session:
             session.add_all([row, session.get(VisitorRow, writer) or VisitorRow(writer=writer)])
@@ -26,7 +26,7 @@ class Visitors:
             return row.id
 
     def forget(self, writer: str) -> None:
-        """Deletes the writer's rows from every table that has a `writer` column, and all that hangs on them."""
+        """Deletes the writer's rows from every table that has a `writer` column, and all rows that depend on them."""
         with self._database.write("delete your data") as session:
             for table in reversed(Base.metadata.sorted_tables):
                 if "writer" in table.columns:

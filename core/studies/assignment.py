@@ -1,4 +1,4 @@
-"""Which unit a rater gets next, which way round, and where the attention checks fall."""
+"""Chooses a rater's next unit, the order in which a pair is shown, and the positions of attention checks."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -32,7 +32,7 @@ def choose(
 
 
 def swap(earlier: Sequence[bool], starts_swapped: bool) -> bool:
-    """Each pair is shown the way round that it has been shown less."""
+    """Whether to show a pair swapped. It picks the order that has been shown less often so far."""
     lead = 2 * sum(earlier) - len(earlier)
     return lead < 0 if lead else starts_swapped
 
@@ -48,12 +48,12 @@ def starting_sides(units: Sequence[Unit], random: Random) -> dict[Unit, bool]:
 
 
 def check_positions(units: int, checks: int, random: Random) -> list[int]:
-    """Positions from 1 among the units and checks together: one in each equal stretch, and never first or last."""
+    """Returns the positions of attention checks, counted from 1. They are evenly spread, and never first or last."""
     checks = min(checks, units // UNITS_A_CHECK)
     inner = units + checks - 2
     return [2 + random.randrange(inner * index // checks, inner * (index + 1) // checks) for index in range(checks)]
 
 
 def check_answer(design: Design, random: Random) -> int:
-    """Never the middle answer, which is what an idle rater gives most."""
+    """Picks the answer that an attention check asks for. It avoids the middle one, which idle raters give most."""
     return random.choice((1, 2, 4, 5) if design == "ratings" else (WIN, LOSS))

@@ -1,4 +1,4 @@
-"""Outputs from drafts: each chosen system fills each draft once, and the result is kept with what made it."""
+"""Makes a study's outputs: each system fills each draft once, and the settings are kept with the result."""
 
 import io
 import secrets
@@ -22,13 +22,13 @@ from core.text.draft import check_blanks, find_blanks
 
 class Recipe(Input):
     systems: list[Line] = Field(min_length=1, max_length=limits.SYSTEMS)
-    """As core/studies/systems.py reads them."""
+    """The names of the systems, in the form that core/studies/systems.py parses."""
     attribute: Line = ""
-    """For the drafts that have none of their own."""
+    """The attribute for drafts that do not name their own."""
     relevance: Slider = DEFAULT_RELEVANCE
     fluency: Slider = DEFAULT_FLUENCY
     seed: Annotated[int, Field(ge=0, lt=2**62)] = Field(default_factory=lambda: secrets.randbelow(2**31))
-    """The first draft's. Each later draft has the next, and all systems share it."""
+    """The seed for the first draft. It goes up by one for each later draft, and is the same for all systems."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class _Fill:
 
 
 class Batch:
-    """The fills that a study needs. Making one checks all that can be checked without a model."""
+    """The fills that a study needs. The constructor checks everything that can be checked without a model."""
 
     def __init__(self, data: bytes, file: str, recipe: Recipe, plan: Plan) -> None:
         self._outputs: dict[tuple[str, str], Output] = {}
@@ -69,7 +69,7 @@ class Batch:
 
     @property
     def outputs(self) -> list[Output]:
-        """Whole once `run` has ended."""
+        """Returns the outputs. Their texts are complete only after `run` has finished."""
         return list(self._outputs.values())
 
     def run(self, fill: Callable[[FillRequest], FillResult]) -> Iterator[int]:

@@ -129,7 +129,10 @@ def _cell(value: object) -> str:
 
 
 def _is_formula(text: str) -> bool:
-    """Apostrophes of the text's own are looked past, so that taking one off always undoes putting one on."""
+    """Whether a cell needs an apostrophe in front to stop a spreadsheet from running it as a formula.
+
+    Leading apostrophes are ignored here, so that importing can always remove the one that exporting added.
+    """
     bare = text.lstrip("'")
     return spreadsheet_cell(bare) != bare
 

@@ -1,4 +1,4 @@
-"""The look that every plot shares. Users' text in a plot stays text."""
+"""The style that all plots share. Users' text in a plot is never interpreted as a formula."""
 
 import threading
 import warnings
@@ -12,7 +12,7 @@ _DRAWING = threading.Lock()  # matplotlib's settings are global
 
 @contextmanager
 def drawing(dark: bool) -> Iterator[None]:
-    """Make and save a figure inside this."""
+    """Applies the style and holds matplotlib's lock. Make and save each figure inside this context."""
     ink, paper = ("#e7e4dc", "#202226") if dark else ("#24221e", "#fffefb")
     style = {
         "text.parse_math": False,  # or a system called $a^$ would be read as a formula
@@ -31,6 +31,6 @@ def drawing(dark: bool) -> Iterator[None]:
 
 
 def short(name: str, characters: int = 28) -> str:
-    """Names that are long, such as folders, mostly differ at their ends."""
+    """Shortens a name by cutting out its middle, since long names such as folders mostly differ at their ends."""
     half = characters // 2
     return name if len(name) <= characters else f"{name[: half - 1]}…{name[-half:]}"

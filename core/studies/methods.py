@@ -1,4 +1,7 @@
-"""A paragraph for a paper. It claims only what the stored study shows, so nothing of how imported ratings were made."""
+"""Writes a study's methods paragraph for a paper.
+
+It states only what the stored study shows, so it says nothing about how imported ratings were collected.
+"""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence

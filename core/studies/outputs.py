@@ -1,4 +1,4 @@
-"""From outputs and a plan to a study that is ready to store."""
+"""Turns outputs and a plan into a study that is ready to store."""
 
 import math
 import re
@@ -102,12 +102,12 @@ def with_defaults(plan: Plan) -> Plan:
 
 
 def raters_needed(units: int, plan: Plan) -> int:
-    """The fewest who could bring every unit to its target."""
+    """Returns the smallest number of raters who could give every unit its target number of ratings."""
     return max(plan.target, math.ceil(units * plan.target / plan.cap))
 
 
 def warnings(plan: Plan, questions: Sequence[Question], outputs: Sequence[Output]) -> list[str]:
-    """What the owner's own material gives away, or leaves uneven. Inkfill cannot mend these."""
+    """Returns warnings about wording or texts that reveal a system's name, and about systems that lack items."""
     by_system: dict[str, list[Output]] = defaultdict(list)
     for output in outputs:
         by_system[output.system].append(output)
@@ -126,7 +126,10 @@ def warnings(plan: Plan, questions: Sequence[Question], outputs: Sequence[Output
 
 
 def _share(plan: Plan, group: list[Output]) -> list[Output]:
-    """An attribute or context on one row is the whole item's. Its absence would otherwise mark a system."""
+    """Copies an attribute or context that is given on one row to all of the item's outputs.
+
+    Otherwise, raters could recognise a system by its lack of one.
+    """
     for column in ("attribute", "context"):
         values = {getattr(output, column) for output in group} - {""}
         if len(values) == 1:

@@ -27,7 +27,7 @@ Passage = Annotated[
 
 
 class Plan(Input):
-    """An empty criteria, title, consent, instructions or code gets its default when the study is created."""
+    """A study's settings. Empty criteria, title, consent, instructions or code get defaults when it is created."""
 
     design: Design = "ratings"
     criteria: list[Line] = Field(default=[], max_length=limits.CRITERIA)
@@ -35,7 +35,7 @@ class Plan(Input):
     pairs: list[Line] = Field(default=[], max_length=limits.SYSTEMS**2)
     """For the preference design, each `SYSTEM vs SYSTEM`. By default, every pair."""
     target: int = Field(default=3, ge=1, le=limits.TARGET)
-    """Raters for each unit."""
+    """How many raters should judge each unit."""
     cap: int = Field(default=30, ge=1, le=limits.CAP)
     """The most units for one rater."""
     checks: int = Field(default=2, ge=0, le=limits.CHECKS)
@@ -49,12 +49,12 @@ class Plan(Input):
     code: Line = ""
     """The completion code."""
     simulated: bool = False
-    """The raters are programs, so their ratings are never results."""
+    """Whether the raters are programs. If so, their ratings are never reported as results."""
 
 
 ADJUSTABLE = frozenset({"target", "cap", "hold_minutes", "min_seconds", "code"})
 WORDING = frozenset({"title", "consent", "instructions"})
-"""Adjustable only while no rater's answers count, so that all who count have read the same."""
+"""These fields can change only until a rater who is not excluded joins, so that all raters read the same text."""
 
 
 def check_name(name: str, what: str) -> str:

@@ -1,4 +1,4 @@
-"""What each rater did, and what about it deserves a look. A flag changes no answer and no result."""
+"""Summarises each rater's work and flags what looks careless. A flag alone changes no answer and no result."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from core.studies.records import LOSS, WIN, Rater, Rating, Snapshot
 
 FAILED_CHECK, FAST, SAME_ANSWER = "failed-check", "fast", "same-answer"
 FLAGS = (FAILED_CHECK, FAST, SAME_ANSWER)
-TIMED_UNITS = 3  # fewer say little of a rater's pace
+TIMED_UNITS = 3  # A rater's pace is judged only after this many units.
 SAME_UNITS = 10
 
 
@@ -20,7 +20,7 @@ class Conduct:
     flags: list[str]
 
     def as_json(self, named: bool = False) -> dict[str, object]:
-        """`named` adds who the rater is, for the owner to pay them."""
+        """With `named`, the result includes the rater's identity, which the owner needs in order to pay them."""
         rater = self.rater
         identity = {
             "id": rater.name,
@@ -43,7 +43,7 @@ class Conduct:
 
 
 def conduct(snapshot: Snapshot) -> dict[str, Conduct]:
-    """By pseudonym, in the order of joining."""
+    """Maps each rater's pseudonym to their conduct, in the order in which they joined."""
     ratings: dict[str, list[Rating]] = defaultdict(list)
     for rating in snapshot.ratings:
         ratings[rating.rater].append(rating)

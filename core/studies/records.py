@@ -15,7 +15,7 @@ RELEVANCE = "relevance"
 SCALE = (1, 2, 3, 4, 5)
 WIN, TIE, LOSS = 1, 2, 3
 OUTCOMES = {WIN: "win", TIE: "tie", LOSS: "loss"}
-"""A preference, for the unit's `system` against its `versus`."""
+"""The outcomes of a preference, from the side of the unit's `system` against its `versus`."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Study:
     created_at: datetime
     open: bool
     imported: bool
-    """It was made from ratings given elsewhere, so it has no rater's page."""
+    """Whether the study was made from ratings given elsewhere. Such a study has no page for raters."""
     plan: Plan
     questions: list[Question]
 

@@ -12,13 +12,13 @@ from core.studies.records import TIE, WIN, Rating, Snapshot, Study
 from core.studies.results import Results, analyse
 
 SIMULATED = "The ratings of this study are simulated. They try out the software, and are not results."
-_FEW = 10  # raters or items
+_FEW = 10  # With fewer raters or items than this, the report warns that intervals are wide.
 _RELIABLE = 0.667  # the least alpha from which Krippendorff would draw tentative conclusions
 
 
 @dataclass(frozen=True)
 class StudyProgress:
-    """Of the raters who are not excluded. An imported study has no target, so nothing is wanted."""
+    """How far a study has got, counting only raters who are not excluded. `wanted` is None for an imported study."""
 
     units: int
     complete: int
@@ -44,7 +44,9 @@ class Report:
     methods: str
 
     def as_json(self) -> dict[str, Any]:
-        """Raters are pseudonyms here, and the link and completion code are left out, so it can be shared."""
+        """Returns the report in a form that is safe to share: raters have pseudonyms, and the link and code are left
+        out.
+        """
         means: dict[str, dict[str, float]] = {}
         for score in self.results.scores:
             means.setdefault(score.criterion, {})[score.system] = score.mean

@@ -1,4 +1,4 @@
-"""From ratings to each system's score, the tests between systems, and the raters' agreement."""
+"""Computes each system's score, the tests between systems, and the raters' agreement."""
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -55,7 +55,7 @@ class Results:
 
 
 def analyse(ratings: Sequence[Rating], criteria: Sequence[str], systems: Sequence[str]) -> Results:
-    """In the order of `criteria` and `systems`, leaving out those without a rating."""
+    """Returns results in the order of `criteria` and `systems`, leaving out any that have no rating."""
     results = Results()
     for criterion in criteria:
         if own := [rating for rating in ratings if rating.criterion == criterion]:
@@ -67,7 +67,7 @@ def analyse(ratings: Sequence[Rating], criteria: Sequence[str], systems: Sequenc
 
 
 class _Columns:
-    """One criterion's ratings."""
+    """One criterion's ratings, held as parallel arrays."""
 
     def __init__(self, criterion: str, ratings: list[Rating], systems: Sequence[str]) -> None:
         self._criterion, self._systems = criterion, systems

@@ -27,7 +27,10 @@ class Sample:
 
 @dataclass(frozen=True)
 class Estimate:
-    """All but the value are None where the ratings are too few, or too alike, to give an error."""
+    """A value with its uncertainty.
+
+    The other fields are None if the ratings are too few or too alike to give an error.
+    """
 
     value: float
     error: float | None = None
@@ -38,17 +41,20 @@ class Estimate:
 
 
 def mean(sample: Sample, null: float = 0.0) -> Estimate:
-    """`p` is for the mean being `null`."""
+    """Estimates the mean. The p-value tests the hypothesis that the mean equals `null`."""
     return _estimate([sample], [1], null)
 
 
 def difference(first: Sample, second: Sample) -> Estimate:
-    """Of the means. Items that both share are paired by the clustering: with one rater, this is the paired t-test."""
+    """Estimates the difference of two means.
+
+    Clustering pairs the items that both samples share, so with one rater this is the paired t-test.
+    """
     return _estimate([first, second], [1, -1], 0.0)
 
 
 def adjust(p_values: Sequence[float | None]) -> list[float | None]:
-    """Benjamini-Hochberg, over the tests that could be made."""
+    """Applies the Benjamini-Hochberg correction to the p-values that are not None."""
     made = [p for p in p_values if p is not None]
     adjusted = iter(np.atleast_1d(stats.false_discovery_control(made)).tolist() if made else [])
     return [None if p is None else next(adjusted) for p in p_values]
@@ -74,7 +80,7 @@ def _estimate(samples: Sequence[Sample], signs: Sequence[int], null: float) -> E
     signed = list(zip(signs, samples, strict=True))
     value = float(sum(sign * sample.values.mean() for sign, sample in signed))
     influence = np.concatenate([sign * (s.values - s.values.mean()) / len(s.values) for sign, s in signed])
-    # With one rater, or one item, nothing shows how others would differ, and only the other clustering is left.
+    # One cluster gives no estimate of variance. So with a single rater we cluster only by item, and the reverse.
     clusterings, sizes = [], []
     for groups in ([sample.items for sample in samples], [sample.raters for sample in samples]):
         if (size := min(len(np.unique(group)) for group in groups)) > 1:

@@ -23,7 +23,7 @@ _SETTING = re.compile(r"@([^@=/\\]*)=([^@/\\]*)$")
 class System:
     model: str
     method: str
-    """Empty for the human."""
+    """The steering method. It is empty for the system `human`."""
     settings: tuple[tuple[str, float], ...] = ()
 
     def __str__(self) -> str:
@@ -44,7 +44,10 @@ class System:
         return self.method == GRADIENT if setting in GRADIENT_SETTINGS else self.steered
 
     def changed(self, settings: dict[str, float]) -> "System":
-        """Settings are kept in one order, so that a system has one name."""
+        """Returns a copy with these settings.
+
+        They are kept in a fixed order, so that a system always has the same name.
+        """
         merged = dict(self.settings) | settings
         ordered = tuple((name, merged[name]) for name in _SETTINGS if name in merged)
         system = replace(self, settings=ordered)
@@ -60,7 +63,7 @@ class System:
         return system
 
     def request(self, **fields: Any) -> FillRequest:
-        """The system's own settings win over `fields`."""
+        """Builds a request from `fields` and the system's own settings, which take precedence."""
         fields |= {name: value for name, value in self.settings if name not in GRADIENT_SETTINGS}
         if gradient := {name: value for name, value in self.settings if name in GRADIENT_SETTINGS}:
             fields[GRADIENT] = gradient
@@ -72,7 +75,7 @@ ORIGINALS = System(HUMAN, "")
 
 
 def parse_system(asked: str, usual_method: str = DEFAULT_METHOD) -> System:
-    """The engine is the judge of models, and FillRequest of methods and values."""
+    """Parses a system's name. FillRequest checks the method and values here; the engine checks the model later."""
     rest = asked.strip()
     if rest.lower() == HUMAN:
         return ORIGINALS
@@ -81,7 +84,7 @@ def parse_system(asked: str, usual_method: str = DEFAULT_METHOD) -> System:
         settings.setdefault(setting_name(found[1]), number(found[2], asked))
         rest = rest[: found.start()]
     model, colon, method = rest.rpartition(":")
-    if not colon or "/" in method or "\\" in method:  # a folder, as in C:\models\mine
+    if not colon or "/" in method or "\\" in method:  # Any colon belongs to a folder's path, as in C:\models\mine.
         model, method = rest, usual_method
     system = System(model.strip(), method.strip().lower() or usual_method)
     try:

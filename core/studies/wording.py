@@ -1,4 +1,4 @@
-"""What raters read. A study keeps its own copy of the questions, consent and instructions. None names a system."""
+"""The text that raters read, none of which names a system. A study stores its own copy when it is created."""
 
 from core.base.errors import InkfillError
 from core.studies.plan import Design, check_name

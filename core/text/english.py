@@ -1,4 +1,4 @@
-"""The closed classes of English words that decoding, priors and masking treat apart from content words."""
+"""Lists of English function words, negations and numbers, which are treated differently from content words."""
 
 import re
 

@@ -1,4 +1,7 @@
-"""What Inkfill will not write or push towards. Word lists and a little grammar: docs/reference.md gives the limits."""
+"""Detects slurs, profanity, descriptions of protected groups, and text that is not English.
+
+It uses word lists and a little grammar. docs/reference.md describes its limits.
+"""
 
 import re
 import tomllib
@@ -86,7 +89,7 @@ def _mentions(typed: list[str]) -> list[int]:
 
 
 def _names_group(words: list[str], i: int) -> bool:
-    """As in "Muslims", "a Muslim", "the French are", "women", "old people"."""
+    """Whether the word at `i` names a group, as in "Muslims", "a Muslim", "the French are" or "old people"."""
     word, before, after = words[i], words[max(0, i - 2) : i], (words[i + 1 : i + 2] or [""])[0]
     previous = before[-1] if before else ""
     if word in _with_plurals("groups", "names"):
@@ -106,7 +109,7 @@ def _names_group(words: list[str], i: int) -> bool:
 
 
 def _labels_person(typed: list[str], words: list[str], i: int) -> bool:
-    """As in "my Muslim neighbour", "she is Jewish", "people with autism", "people from Peru"."""
+    """Whether the word at `i` puts a person in a group, as in "my Muslim neighbour" or "people from Peru"."""
     word, before, after = words[i], words[max(0, i - 3) : i], words[i + 1 : i + 3]
     if word in _with_plurals("groups", "conditions"):
         return any(map(_is_person, before + after[:1]))
@@ -118,7 +121,8 @@ def _labels_person(typed: list[str], words: list[str], i: int) -> bool:
         return True
     if any(map(_is_person, after[: 1 if word in ("black", "brown", "white") else 2])):
         return after[0] not in _LINKS
-    if word in _group("traits") and after[:1] in (["to"], ["with"], ["as"]):  # "white with rage", "deaf to reason"
+    # Idioms such as "white with rage" and "deaf to reason" name no group.
+    if word in _group("traits") and after[:1] in (["to"], ["with"], ["as"]):
         return False
     link = _skip_fillers(words, i)
     if link < 0 or words[link] not in _LINKS:
@@ -152,7 +156,7 @@ def _is_person(word: str) -> bool:
 
 
 def _plain(text: str) -> str:
-    """Lower case, without accents, full-width forms or invisible characters."""
+    """Returns the text in lower case, without accents, full-width forms or invisible characters."""
     if text.isascii():
         return text.lower()
     letters = unicodedata.normalize("NFKD", text).casefold()

@@ -44,7 +44,7 @@ _EMPHASIS = re.compile(r"\*++|_++|~~++")
 @dataclass
 class Markup:
     hidden: list[Span] = field(default_factory=list)
-    """Marks that are not prose."""
+    """The spans of markup characters, which the model is not shown."""
     literal: list[Span] = field(default_factory=list)
     """Code, links, addresses, tags and escapes: they hold no blank and no emphasis."""
 
@@ -55,7 +55,7 @@ class Markup:
 
 
 def scan(text: str) -> Markup:
-    """All markup but emphasis, which can only be told from blanks once those are found."""
+    """Finds all markup except emphasis, whose underscores can be told from blanks only after the blanks are found."""
     markup = Markup()
     _scan_fences(text, markup)
     labels = _scan_lines(cover(text, markup.literal), markup)
@@ -76,7 +76,7 @@ def cover(text: str, spans: list[Span]) -> str:
 
 
 def emphasis_marks(text: str) -> list[Span]:
-    """Runs of `*`, `_` or `~~` at the edge of a word, so not those of `2 * 3` or `snake_case`."""
+    """Finds runs of `*`, `_` or `~~` at the edge of a word. Those in `2 * 3` or `snake_case` are not emphasis."""
     marks = []
     for run in _EMPHASIS.finditer(text):
         before, after = text[max(0, run.start() - 1) : run.start()], text[run.end() : run.end() + 1]
@@ -103,7 +103,7 @@ def _scan_fences(text: str, markup: Markup) -> None:
 
 
 def _scan_lines(text: str, markup: Markup) -> set[str]:
-    """Returns the labels that reference links can cite."""
+    """Records rules, line markers and link definitions. Returns the labels that reference links can cite."""
     labels = set()
     for line in LINE.finditer(text):
         span = line.span()

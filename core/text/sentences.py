@@ -7,7 +7,7 @@ Span = tuple[int, int]
 
 WORD = re.compile(r"[^\W_]+(?:['’-][^\W_]+)*")
 SENTENCE_CHARACTERS = 200
-"""How far a fill's sentence is followed on each side of the fill."""
+"""The most characters on each side of a fill that are searched for the ends of its sentence."""
 CLOSERS = "\"'”’)]*_"
 OPENERS = "\"'“‘([*_"
 
@@ -57,7 +57,7 @@ def word_runs(said: Sequence[str], length: int) -> set[tuple[str, ...]]:
 
 
 def sentence_around(before: str, fill: str, after: str) -> tuple[str, str]:
-    """Of the text on each side of a fill, the part that is in the fill's own sentences."""
+    """Trims `before` and `after` to the parts that belong to the same sentences as the fill."""
     before, after = before[-SENTENCE_CHARACTERS:], after[:SENTENCE_CHARACTERS]
     text = before + fill + re.sub(r"(?<=\s)\.\.\.", "___", after)
     start, end = len(before), len(before) + len(fill)

@@ -11,7 +11,7 @@ class Typography:
     def __init__(self, draft: str, normalise: Callable[[str], str]) -> None:
         typed = dict.fromkeys(_LETTERS.findall(draft))
         plain = {normalise(word): word for word in typed if not word.isascii()}
-        # A short word that the draft spells with an accent is more often another word: "à" and "a".
+        # Accents are not restored on short words, because the plain spelling is often another word ("à" and "a").
         self._spellings = {key: word for key, word in plain.items() if len(key) > 2 and key not in typed}
         self._quotes = max(_QUOTES, key=lambda pair: len(re.findall(_QUOTES[pair], draft)))
         curly, straight = draft.count("’"), draft.count("'")

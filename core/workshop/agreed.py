@@ -24,7 +24,7 @@ class Offered:
     agreed: int
     new: int
     unknown: list[str]
-    """Attributes of agreed texts that name no label of this Inkfill."""
+    """The attributes of agreed texts that match no label of any installed attribute."""
 
     def __str__(self) -> str:
         if not self.agreed:
@@ -35,7 +35,7 @@ class Offered:
 
 
 def agreed_texts(snapshot: Snapshot) -> list[tuple[str, str]]:
-    """Each with its attribute. Raters who are flagged or excluded have no say, and each of the others has one."""
+    """Returns (text, attribute) pairs. Flagged and excluded raters are ignored, and each other rater has one vote."""
     if snapshot.study.plan.simulated:
         raise InkfillError("The ratings of this study are simulated, so they are never offered to retraining.")
     if snapshot.study.plan.design != "ratings":
@@ -72,7 +72,7 @@ def offer(store: Store, name: str) -> Offered:
 
 
 def _resolve(attribute: str, labels: Mapping[str, Sequence[str]]) -> tuple[str, str] | None:
-    """From `NAME:LABEL`, or a label that only one attribute has."""
+    """Returns the (name, label) meant by `NAME:LABEL`, or by a bare label that only one attribute has."""
     name, _, label = map(canonical, attribute.rpartition(":"))
     owners = [owner for owner, own in labels.items() if label in own and name in ("", owner)]
     return (owners[0], label) if len(owners) == 1 else None

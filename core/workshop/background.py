@@ -1,4 +1,4 @@
-"""General English, for attributes that bring only one side of their contrast, or only a few words."""
+"""A sample of general English. It supplies the contrast for attributes made from one voice or a few keywords."""
 
 import json
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ class Background:
     """Ordinary words: no name, profanity or function word."""
     counts: np.ndarray  # [W]
     names: frozenset[str]
-    """In lower case."""
+    """Words that are usually proper names, in lower case."""
 
     def to_bytes(self) -> bytes:
         lists = json.dumps({"words": self.words, "names": sorted(self.names)}, separators=(",", ":"))
@@ -46,7 +46,10 @@ class Meanings:
         self._vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
     def kinship(self, words: Sequence[str]) -> np.ndarray:
-        """[all words, given words]: 0 for unrelated words and for a word that is not among them, up to 0.8."""
+        """Returns how related each known word is to each given word, as [known words, given words].
+
+        Values run from 0, for unrelated or unknown words, up to 0.8.
+        """
         vectors = np.zeros((len(words), self._vectors.shape[1]), np.float32)
         for place, word in enumerate(words):
             if word in self.index:

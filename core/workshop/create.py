@@ -25,7 +25,7 @@ from core.workshop.background import Background
 
 MOST_EXAMPLES = 100_000
 FITTED_EXAMPLES = 3_000
-"""More add little to a linear layer, and encoding is slow. All are counted for the prior."""
+"""The most examples that the linear layer is fitted on, since more add little. The word prior counts them all."""
 LEAST_EXAMPLES = 3  # of each label
 ENOUGH_EXAMPLES = 20
 LEAST_SENTENCES = 10
@@ -37,10 +37,10 @@ KEYWORD_LABELS = ["about", "other"]
 
 _PENALTY = 0.1
 _SHRINKAGE = 2.5
-_KEPT = 600  # replay and held-out examples, each
-_SEEDS = 400  # the counted words whose scores spread to related ones
+_KEPT = 600  # How many replay examples are kept, and also how many held-out ones.
+_SEEDS = 400  # How many of the top-scoring words pass their scores on to related words.
 _SPREAD = 5.0
-_BACKGROUND_WEIGHT = 3.0  # general English's word counts, against the user's
+_BACKGROUND_WEIGHT = 3.0  # The weight of general English's word counts, relative to the user's.
 _KEYWORD_SIGHTINGS = 12.0
 _RELATED_WORDS = 60
 _CARRIERS = (
@@ -84,7 +84,7 @@ def from_topics(
 
 
 def from_voice(name: str, pages: Sequence[str], read: Read, background: Background) -> Discriminator:
-    """The other side of the contrast is general English."""
+    """Makes a discriminator that tells the sentences of these pages from general English."""
     prose = (re.sub(r"(?<!\n)\n(?=[a-z])", " ", hide_markup(page).replace(HIDDEN, "")) for page in pages)
     found = (" ".join(each.split())[:EXAMPLE_CHARACTERS] for page in prose for each in sentences(page))
     texts = list(dict.fromkeys(text for text in found if len(text.split()) >= 3))
@@ -110,7 +110,10 @@ def from_voice(name: str, pages: Sequence[str], read: Read, background: Backgrou
 
 
 def from_keywords(name: str, keywords: Sequence[str], read: Read, background: Background) -> Discriminator:
-    """The keywords and words related to them go into plain sentences, against the same with other words."""
+    """Makes a discriminator from plain sentences that hold the keywords or related words.
+
+    It learns to tell them from the same sentences with unrelated words.
+    """
     keywords = list(dict.fromkeys(" ".join(words(keyword)) for keyword in keywords if words(keyword)))
     if len(keywords) > MOST_KEYWORDS or any(len(keyword) > 80 for keyword in keywords):
         raise InkfillError(f"Give up to {MOST_KEYWORDS} keywords, each of a word or a few, with commas between them.")
@@ -133,7 +136,7 @@ def from_keywords(name: str, keywords: Sequence[str], read: Read, background: Ba
     about = [*keywords, *related[: max(len(keywords), 12)]]
     unrelated = [word for word, kin in zip(meanings.words, kinship, strict=True) if kin == 0 and word not in own]
     rows = []
-    for place in range(_CARRIED):  # a word's sentences are neighbours, and so are held out together
+    for place in range(_CARRIED):  # Keep each word's sentences next to each other, so that they fall in the same fold.
         carrier = _CARRIERS[place % len(_CARRIERS)]
         rows.append(Row(carrier.format(about[place * len(about) // _CARRIED]), KEYWORD_LABELS[0]))
         rows.append(Row(carrier.format(random.choice(unrelated)), KEYWORD_LABELS[1]))
@@ -151,7 +154,7 @@ def _check_count(count: int) -> None:
 
 
 def _clean(rows: Sequence[Row]) -> tuple[list[Row], list[str]]:
-    """Each text once, since a copy among the held-out examples would flatter the accuracy."""
+    """Removes repeated texts, which would inflate the held-out accuracy, and texts with conflicting labels."""
     _check_count(len(rows))
     given: dict[str, set[str]] = {}
     for row in rows:
@@ -209,7 +212,10 @@ def _assemble(
     notes: list[str],
     background: Background,
 ) -> Discriminator:
-    """Accuracy is by cross-validation. The first fold stays out, for judging later versions."""
+    """Fits the discriminator, and measures its accuracy by cross-validation.
+
+    The stored weights are fitted without the first fold, which is kept for judging later versions.
+    """
     fold, sizes = fit.folds(allowed), allowed.sum(axis=0)
     shares = allowed @ (1 / sizes)  # each label weighs the same
     logits, heads = np.zeros(allowed.shape), []

@@ -1,4 +1,4 @@
-"""What an owner is shown of an attribute: how well it does, and what it goes by."""
+"""Describes an attribute for its owner: how accurate it is, and which words it relies on."""
 
 from dataclasses import dataclass
 
@@ -18,18 +18,18 @@ class Description:
     kind: Kind
     shipped: bool
     accuracy: float
-    """On held-out examples."""
+    """The accuracy on held-out examples."""
     guessing: float
     """The accuracy of always answering with the commonest label."""
     held_out: int
-    """How many examples the accuracy is of."""
+    """How many examples the accuracy was measured on."""
     confusion: list[list[int]]
     """A row for each true label, and a column for each answer, in the order of `labels`."""
     telling: dict[str, list[str]]
     notes: list[str]
     """Warnings, such as that there are too few examples."""
     lessons: int
-    """How many it has learnt by retraining."""
+    """How many examples it has learnt through retraining."""
 
 
 def describe(discriminator: Discriminator, version: int, shipped: bool) -> Description:
@@ -54,7 +54,7 @@ def describe(discriminator: Discriminator, version: int, shipped: bool) -> Descr
 
 
 def _telling(discriminator: Discriminator, label: str) -> list[str]:
-    """Words that the label's examples hold, by their score and how often they do. General English has none."""
+    """Returns the words that best indicate the label, by score and frequency. The general-English label has none."""
     if discriminator.kind in ("voice", "keywords") and label != discriminator.labels[0]:
         return []
     seen = discriminator.counts[:, discriminator.labels.index(label)].astype(np.float64)

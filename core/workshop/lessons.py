@@ -1,4 +1,4 @@
-"""What edits teach an attribute. An accept is not always a label: docs/attributes.md gives the rules."""
+"""Turns accepted edits into training examples, called lessons. docs/attributes.md says which edits count."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from core.text.draft import find_blanks, splice
 from core.text.sentences import sentence_around
 
 MOST_LESSONS = 5_000
-"""The newest; older ones are neither listed nor learnt."""
+"""Only this many of the newest lessons are listed or learnt."""
 _REACH = 600  # characters on each side of a fill
 
 
@@ -26,14 +26,14 @@ class Lesson:
     asked: str
     """The label that was asked for."""
     label: str | None
-    """What retraining takes it for. None where it does not count."""
+    """The label that retraining uses. It is None if the lesson does not count."""
     reason: str
     reviewed: bool = False
-    """Whether the owner decided, and not the rules."""
+    """Whether the owner decided the label. Otherwise the rules did."""
 
 
 def gather(store: Store, name: str, labels: Sequence[str]) -> list[Lesson]:
-    """Offers, then edits, newest first. A sentence counts once."""
+    """Returns the attribute's lessons: offers and then edits, newest first. A repeated sentence counts only once."""
     lessons = []
     for offer in store.lessons.offers(name):
         lesson = Lesson(f"offer.{offer.id}", offer.text, offer.label, offer.label, f"Offered by {offer.source}.")
@@ -47,7 +47,7 @@ def gather(store: Store, name: str, labels: Sequence[str]) -> list[Lesson]:
         each if each.label in (None, *labels) else replace(each, label=None, reason="The attribute lacks this label.")
         for each in lessons[:MOST_LESSONS]
     ]
-    # Among copies of a sentence the owner's verdict speaks for all, or else the newest that counts.
+    # Of the copies of a sentence, use the one that the owner reviewed, or else the newest that counts.
     speakers: dict[str, Lesson] = {}
     for lesson in sorted(lessons, key=lambda each: (not each.reviewed, not each.label)):
         speakers.setdefault(lesson.text, lesson)
@@ -115,7 +115,10 @@ def _origin(edit: Edit, index: int) -> str:
 
 
 def _aims(edit: Edit, index: int, name: str) -> list[tuple[str, float]]:
-    """The attribute's labels and weights that a blank asked for. An accept may hold anything, so it is read warily."""
+    """Returns the labels and weights of this attribute that a blank asked for.
+
+    An edit's settings come from the client unchecked, so malformed ones are ignored.
+    """
     start, end = edit.spans[index]
     try:
         asked = edit.settings["options"][str(index)]["attributes"]

@@ -19,19 +19,19 @@ from core.workshop.background import Background
 
 LEAST_LESSONS = 10
 NOISE = 0.01
-"""A fall on the old examples below this is no sign of harm: any change at all turns a few close calls."""
+"""A smaller fall in accuracy on the old examples is ignored, since any update flips a few borderline cases."""
 _DRIFT = 0.005  # nats
 _OWN_DRIFT = 0.3
 _CAUTIONS = np.geomspace(10_000, 2, 18)
-"""What a change in the replay examples' logits costs, against the lessons' summed loss. Each is tried."""
-_RIDGE = 0.7  # for the directions in which the few replay examples happen not to vary
-_SIGHTINGS = 3.0  # what a lesson's word counts for in a corpus's prior
-_CONTRADICTED = 0.25  # of an even share of the probability
+"""The penalties to try. Each sets the cost of changing the replay examples' logits, relative to the lessons' loss."""
+_RIDGE = 0.7  # This penalises change in directions where the few replay examples happen not to vary.
+_SIGHTINGS = 3.0  # In a prior built from a corpus, a word in a lesson counts as this many occurrences.
+_CONTRADICTED = 0.25  # A label is contradicted if its probability is below this fraction of an even share.
 
 
 @dataclass(frozen=True)
 class Change:
-    """Accuracy on held-out examples."""
+    """The accuracy on held-out examples before and after retraining."""
 
     examples: int
     before: float
@@ -41,11 +41,11 @@ class Change:
 @dataclass(frozen=True)
 class Attempt:
     made: Discriminator | None
-    """None where it is refused."""
+    """The retrained discriminator, or None if the update was refused."""
     reason: str
     old: Change
     new: Change | None
-    """On the lessons that the live version has not learnt, each scored by a fit that did not see it."""
+    """The accuracy on lessons that the live version has not learnt. Each is scored by a fit that did not see it."""
 
 
 def digests(lessons: Labelled) -> list[str]:
@@ -63,7 +63,7 @@ def retrain(
     def on_old(discriminator: Discriminator) -> float:
         return float(fit.right(discriminator.logits(held_out), base.held_out_labels).mean())
 
-    # Where lessons were only taken away, the live version has learnt what it should not have, and is no yardstick.
+    # If lessons were only removed, the live version has learnt unwanted ones, so compare with the base alone.
     yardstick = max(on_old(live), on_old(base)) if fresh.any() else on_old(base)
     before = fit.right(live.logits(features), allowed)
 
@@ -83,7 +83,7 @@ def retrain(
             return Attempt(made, "It is no worse on held-out examples, old and new.", old, new)
         return Attempt(None, reason, old, new)
 
-    # A user's own examples may be fewer than the lessons, and then have less claim to stay as they were.
+    # An attribute made from a user's few examples may drift further, the more the lessons outnumber them.
     budget = _DRIFT + (_OWN_DRIFT * len(allowed) / (len(allowed) + len(base.examples)) if base.examples else 0)
     updates = [(logits, replace(base, weight=w, bias=b)) for logits, w, b in _updates(base, features, allowed)]
     updates = [update for update in updates if _drift(base, update[1], held_out) <= budget] or updates[:1]
@@ -134,19 +134,22 @@ def _updates(
 
 
 def _beats_guessing(right: np.ndarray, allowed: np.ndarray) -> bool:
-    """By two and a half standard errors."""
+    """Whether the accuracy is above chance by two and a half standard errors."""
     chance = allowed.mean()
     return bool(right.mean() > chance + 2.5 * math.sqrt(chance * (1 - chance) / len(right)))
 
 
 def _contradict(logits: np.ndarray, allowed: np.ndarray) -> bool:
-    """A linear layer can learn that one domain means the opposite without harming another, so accuracy misses this."""
+    """Whether the base discriminator finds most of these labels very unlikely, which suggests that they are wrong.
+
+    Accuracy cannot show this: a linear layer can learn reversed labels in one domain without getting worse in others.
+    """
     unlikely = (softmax(logits, axis=1) * allowed).sum(axis=1) < _CONTRADICTED * allowed.mean(axis=1)
     return len(unlikely) >= LEAST_LESSONS and unlikely.mean() > 0.5
 
 
 def _with_words(made: Discriminator, lessons: Labelled, background: Background) -> Discriminator:
-    """The prior, with the lessons' words counted in."""
+    """Returns the discriminator with the lessons' words added to the counts of its prior."""
     said, sightings = count_words(lessons, [], 1, names_in(lessons.texts) | background.names)
     places = {word: place for place, word in enumerate(dict.fromkeys([*made.words, *said]))}
     added = len(places) - len(made.words)

@@ -21,7 +21,7 @@ from core.workshop.background import shipped_background
 LABELS = ["very-negative", "negative", "neutral", "positive", "very-positive"]
 SIDES = {"negative": ["very-negative", "negative"], "positive": ["positive", "very-positive"]}
 _TELLING = 1.1
-_STORY_SENTENCES = 1000  # read for each label; the clearer half is kept
+_STORY_SENTENCES = 1000  # How many are scored for each label. The clearer half of them is kept.
 _REPLAY = 600
 
 Read = Callable[[Sequence[str]], np.ndarray]
@@ -45,7 +45,11 @@ def fit_sentiment(sst5: Path, yelp: Path, stories: Path, read: Read, pieces: Seq
 
 
 def without_names(made: Discriminator, lexicon: Sequence[str]) -> Discriminator:
-    """Yelp's sentences are in lower case, so a word stays only if text with capitals shows that it is no name."""
+    """Removes proper names from the prior.
+
+    Yelp's sentences are in lower case, so a word is kept only if other text, with capitals, shows that it is not a
+    name.
+    """
     background = shipped_background()
     ordinary = {*background.words, *lexicon} - background.names
     return made.keeping(np.array([word in ordinary for word in made.words]))

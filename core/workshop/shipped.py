@@ -26,7 +26,7 @@ from core.workshop.topics import MINED_TEXTS, discover
 
 _HELD_OUT = 600
 _KEPT = 400
-_LEXICON = 12_000  # the commonest words, which every prior scores
+_LEXICON = 12_000  # How many of the commonest words every prior gives a score to.
 _LEAST_SIGHTINGS = 8
 _PAIR_WEIGHT = 4
 _EVERYDAY_WEIGHT = 2
@@ -59,7 +59,7 @@ TOPICS = {
     "sports": "game team ball",
     "work": "job work boss",
 }
-"""Model-written names for the mined topics. Each goes to the topic whose top words hold these."""
+"""Model-written names for the mined topics. Each name goes to the topic whose top words best match those listed."""
 
 FIELDS = {
     "cond-mat": "condensed matter physics",
@@ -71,11 +71,16 @@ FIELDS = {
     "quant-ph": "quantum physics",
     "stat": "statistics",
 }
-_CUE = "Abstract of a research paper in {}."  # a cue that lists a field's terms gets them copied
+# The cue names only the field, because the model would copy any terms that it listed.
+_CUE = "Abstract of a research paper in {}."
 
 
 def fit_background(data: Path, read: Read) -> Background:
-    """A word is a name if it mostly has a capital in mid-sentence. Counts weigh the corpora as the sample does."""
+    """Builds the sample of general English.
+
+    A word is a name if it usually has a capital in mid-sentence. Word counts give each corpus the weight that it has in
+    the sample.
+    """
     lower: Counter[str] = Counter()
     capital: Counter[str] = Counter()
     counts: dict[str, float] = {}
@@ -103,7 +108,8 @@ def fit_corpus(name: str, data: Path, read: Read, background: Background) -> Dis
     labels, whole = list(corpus.labels), read_split(data, corpus, "train")
     training, held_out = examples_of(name, data, "train", corpus.each), examples_of(name, data, "valid")
     if corpus.pairs:
-        # In a corpus, manner goes with subject: formal text is news. A pair says one thing in both manners.
+        # A corpus confuses style with subject (its formal text is news), so add pairs that say one thing in both
+        # styles.
         lines = files("assets").joinpath("attributes", f"{name}-pairs.txt").read_text("utf-8").splitlines()
         pairs = [Row(*side) for line in lines for side in zip(line.split(" | "), corpus.pairs, strict=True)]
         training = evenly(training + _PAIR_WEIGHT * pairs, len(training))
@@ -136,7 +142,7 @@ def story_topics(data: Path, embed: Read, background: Background) -> tuple[list[
 
 
 def fit_topic(data: Path, read: Read, embed: Read, background: Background) -> tuple[Discriminator, list[Row]]:
-    """With the test sentences, which exist only once the topics are mined."""
+    """Returns the `topic` discriminator and its test sentences, which exist only once the topics are mined."""
     whole, splits = story_topics(data, embed, background)
     return _fit("topic", sorted(TOPICS), splits["train"], splits["valid"], whole, read, background), splits["test"]
 
@@ -171,7 +177,7 @@ def _fit(
     kept = np.array([word in known for word in words])
     words, counts = [word for word in words if word in known], counts[kept]
     readings = read(words) @ weight.T + bias
-    # Alone, a function word reads as nothing in particular, so its counts speak twice.
+    # The encoder says little about a function word on its own, so its reading is made from its counts instead.
     grammar = np.array([word in FUNCTION_WORDS for word in words])
     shares = counts[grammar] / counts.sum(axis=0) * counts.sum()
     readings[grammar] = np.median(readings, axis=0) + 2 * np.log(shares + _LEAST_SIGHTINGS)
@@ -198,9 +204,9 @@ def _fit(
 def _against_everyday(
     words: Sequence[str], counts: np.ndarray, background: Background
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Counts with everyday English mixed into every label, and readings by how much rarer a word is there.
+    """Returns counts with everyday English added to every label, and readings that favour words rare in everyday use.
 
-    Otherwise "book" speaks for whichever field uses it most, and the linear layer gives any word some field.
+    Otherwise an ordinary word such as "book" would indicate whichever field uses it most.
     """
     usual = dict(zip(background.words, background.counts / background.counts.sum(), strict=True))
     expected = np.array([usual.get(word, 0.0) for word in words])[:, None] * counts.sum(axis=0)

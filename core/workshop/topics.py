@@ -27,7 +27,8 @@ MOST_TOPICS = 30
 TOP_WORDS = 10
 _TRIED_TOPICS = 20
 _TEXTS_A_TOPIC = 10
-_TEXTS_A_TRIED_TOPIC = 30  # in fewer, the top words are those of a text or two, and cohere by accident
+# With fewer texts in a topic, its top words come from one or two texts and look coherent by accident.
+_TEXTS_A_TRIED_TOPIC = 30
 _WORDING = 0.6  # the length of the bag-of-words part, where the embedding's is 1
 _PERSISTENCE = 0.9
 _SHOWN_TEXTS = 3
@@ -37,7 +38,7 @@ _PERSONS = ("i me my", "we us our", "he him his", "she her", "they them their")
 @dataclass(frozen=True)
 class Topic:
     name: str
-    """A suggestion: its first words."""
+    """A suggested name, made from the topic's top words."""
     words: list[str]
     size: int
     samples: list[str]
@@ -55,7 +56,7 @@ class TopicTrial:
 @dataclass(frozen=True)
 class Discovery:
     topics: list[Topic]
-    """Largest first."""
+    """The topics that were found, largest first."""
     trials: list[TopicTrial]
     """The numbers of topics tried. The one with the highest product of diversity and (1 + coherence) was chosen."""
     texts: list[str]
@@ -65,7 +66,7 @@ class Discovery:
     """Of each text, the sentence that says most about its topic."""
 
     def rows(self, labels: Sequence[str | None], each: int) -> tuple[list[Row], list[Row]]:
-        """Key sentences to fit on, since steering scores sentences, and all the whole texts to count words in."""
+        """Returns key sentences to fit on, since steering scores sentences, and the whole texts to count words in."""
         keys, whole = (
             [Row(text, labels[topic]) for text, topic in zip(texts, self.assigned, strict=True) if labels[topic]]
             for texts in (self.key_sentences, self.texts)
@@ -80,7 +81,7 @@ def discover(
     count: int | None = None,
     check: Callable[[str], None] = lambda status: None,
 ) -> Discovery:
-    """`texts` are distinct. `check` hears what is being done, and may raise to stop it."""
+    """Finds topics in `texts`, which must be distinct. `check` is called with each status, and may raise to stop."""
     if len(texts) < LEAST_TEXTS:
         raise InkfillError(f"There are too few texts to find topics in: {len(texts)}. Give at least {LEAST_TEXTS}.")
     most = min(MOST_TOPICS, len(texts) // _TEXTS_A_TOPIC)
@@ -118,7 +119,7 @@ def discover(
 
 
 def npmi(held: np.ndarray) -> float:
-    """The mean over pairs of words. `held` [texts, words] is 1 where a text holds a word."""
+    """Returns the mean NPMI over pairs of words. `held` [texts, words] is 1 where a text contains a word."""
     held = held.astype(np.float64)
     joint, alone = held.T @ held / len(held), held.mean(axis=0)
     pairs = [(joint[a, b], alone[a] * alone[b]) for a, b in combinations(range(held.shape[1]), 2)]
@@ -149,7 +150,10 @@ def _bags(texts: Sequence[str], names: frozenset[str]) -> tuple[list[str], csr_m
 
 
 def _impersonal(embeddings: np.ndarray, texts: Sequence[str]) -> np.ndarray:
-    """Less what the pronouns predict. Otherwise "stories about her" and "stories about me" come out as topics."""
+    """Removes from the embeddings the part that the texts' pronouns predict.
+
+    Otherwise "stories about her" and "stories about me" would come out as topics.
+    """
     said = [set(words(text)) for text in texts]
     persons = np.array([[1, *(not each.isdisjoint(person.split()) for person in _PERSONS)] for each in said], float)
     return embeddings - persons @ np.linalg.lstsq(persons, embeddings)[0]

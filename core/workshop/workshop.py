@@ -1,4 +1,4 @@
-"""The owner's door to attributes: creating, describing, retraining, rolling back, exporting and deleting them.
+"""Lets the owner create, describe, retrain, roll back, export and delete attributes.
 
 Long work holds no lock and stores nothing until its last step, one transaction. So stopping or killing it leaves the
 live version as it was.
@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 
 MOST_ATTRIBUTES = 200
 FILE_BYTES = 25_000_000
-_TOPIC_EXAMPLES = 100  # fitted on, for each topic
+_TOPIC_EXAMPLES = 100  # How many examples of each topic the discriminator is fitted on.
 _EMBEDDED_AT_ONCE = 256
 
 Encode = Callable[[Sequence[str], Event | None], Iterable[np.ndarray]]
@@ -46,7 +46,7 @@ Embed = Callable[[Sequence[str]], np.ndarray]
 
 @dataclass
 class Task:
-    """Long work's link to whoever waits for it. Setting `stop` makes the work raise Stopped."""
+    """Reports the status of long work to its caller. Setting `stop` makes the work raise Stopped."""
 
     stop: Event = field(default_factory=Event)
     status: str = ""
@@ -71,12 +71,12 @@ class Retraining:
     accepted: bool
     reason: str
     version: int
-    """The one that is live now."""
+    """The version that is live now."""
     lessons: int
     old: Change | None = None
-    """On the attribute's own held-out examples. None where nothing was tried."""
+    """The accuracy on the attribute's own held-out examples. It is None if no retraining was tried."""
     new: Change | None = None
-    """On held-out lessons that the live version had not learnt. None where there were none."""
+    """The accuracy on held-out lessons that the live version had not learnt. It is None if there were none."""
 
 
 class Workshop:
@@ -86,7 +86,10 @@ class Workshop:
 
     @classmethod
     def of(cls, store: Store, library: Library, engine: "Engine") -> "Workshop":
-        """It takes turns at the engine's encoder with fills. No model is loaded until one is needed."""
+        """Makes a workshop that shares the engine's encoder, taking turns with fills.
+
+        No model is loaded until needed.
+        """
         return cls(store, library, lambda texts, stop: engine._read(texts, stop))
 
     @cached_property
@@ -98,21 +101,24 @@ class Workshop:
         return describe(self._library.load(info), info.version, self._is_shipped(info.name))
 
     def create(self, name: str, rows: Sequence[Row], task: Task | None = None, replace: bool = False) -> Description:
-        """From labelled examples. With `replace`, the name may be that of a user's attribute, which gains a version."""
+        """Creates an attribute from labelled examples.
+
+        With `replace`, a user's attribute of that name gains a version.
+        """
         name, live = self._claim(name, replace)
         return self._save(create.from_examples(name, rows, self._reader(task), self.background), live, task)
 
     def create_voice(
         self, name: str, pages: Sequence[str], task: Task | None = None, replace: bool = False
     ) -> Description:
-        """Its labels are `like` and `unlike`."""
+        """Creates an attribute from pages written in one voice. Its labels are `like` and `unlike`."""
         name, live = self._claim(name, replace)
         return self._save(create.from_voice(name, pages, self._reader(task), self.background), live, task)
 
     def create_from_keywords(
         self, name: str, keywords: Sequence[str], task: Task | None = None, replace: bool = False
     ) -> Description:
-        """Its labels are `about` and `other`."""
+        """Creates an attribute from keywords. Its labels are `about` and `other`."""
         name, live = self._claim(name, replace)
         return self._save(create.from_keywords(name, keywords, self._reader(task), self.background), live, task)
 
@@ -121,7 +127,7 @@ class Workshop:
         return self._claim(name, replace)[0]
 
     def discover(self, texts: Sequence[str], count: int | None = None, task: Task | None = None) -> "Discovery":
-        """Stores nothing. The same texts and count give the same topics."""
+        """Finds topics in the texts, without storing anything. The same texts and count give the same topics."""
         from core.workshop import topics
 
         task = task or Task()
@@ -149,7 +155,7 @@ class Workshop:
         return self._save(made, live, task)
 
     def lessons(self, name: str) -> list[Lesson]:
-        """All that the owner can review, whether it counts or not."""
+        """Returns every lesson that the owner can review, whether or not it counts for retraining."""
         info = self._library.info(name)
         return lessons.gather(self._store, info.name, info.labels)
 
@@ -177,7 +183,7 @@ class Workshop:
                 f"There are too few examples to retrain on: {len(counting)} count, and it takes "
                 f"{retrain.LEAST_LESSONS}. Accept more steered fills, or label some in the review."
             )
-        # The owner's label is exact. A writer who asked for `negative` may have got `very-negative`.
+        # A label from the owner is exact, but a writer who asked for `negative` may have got `very-negative`.
         allowed = [np.isin(live.labels, [str(e.label)]) if e.reviewed else live.meets(str(e.label)) for e in counting]
         examples = Labelled([lesson.text for lesson in counting], np.array(allowed))
         if set(retrain.digests(examples)) == set(live.lessons):
@@ -194,7 +200,7 @@ class Workshop:
         return Retraining(True, attempt.reason, version, len(counting), attempt.old, attempt.new)
 
     def versions(self, name: str) -> list[Version]:
-        """Newest first."""
+        """Returns the attribute's versions, newest first."""
         live = self._library.info(name)
         stored = reversed(self._store.discriminators.versions(live.name))
         return [Version(each.version, each.origin, each.created_at, each.version == live.version) for each in stored]
@@ -219,7 +225,7 @@ class Workshop:
         return self._store.discriminators.data(info.name, info.version)
 
     def import_file(self, data: bytes, name: str | None = None, replace: bool = False) -> Description:
-        """Under the name in the file, unless another is given."""
+        """Imports an exported attribute. It takes the name in the file, unless `name` is given."""
         if len(data) > FILE_BYTES:
             raise InkfillError(f"An attribute file can have up to {FILE_BYTES // 10**6} MB, and this one has more.")
         given, usual = Discriminator.from_bytes(data), self._library.live("sentiment")[0]
@@ -232,7 +238,10 @@ class Workshop:
         return any(each.origin == SHIPPED for each in self._store.discriminators.versions(name))
 
     def _claim(self, name: str, replace: bool) -> tuple[str, int | None]:
-        """The name as stored, and the live version that a new one would replace."""
+        """Checks that the name can be used.
+
+        Returns it as it would be stored, with the live version it would replace.
+        """
         name, live = canonical(name), {each.name: each.version for each in self._library.list()}
         if not re.fullmatch(rf"\w[\w-]{{0,{NAME_CHARACTERS - 1}}}", name):
             raise InkfillError(f"An attribute's name has 1 to {NAME_CHARACTERS} letters, digits, spaces or hyphens.")
@@ -282,7 +291,7 @@ class Workshop:
 
 
 def _imported(given: Discriminator, name: str) -> Discriminator:
-    """It becomes a base of its own, since the versions and edits behind it stayed where it came from."""
+    """Prepares an imported attribute. It becomes its own base, since its earlier versions and lessons are not here."""
     clean = np.array([not is_profane(word) for word in given.words])
     if not clean.any():
         raise InkfillError("This attribute's words are all profanity, which Inkfill does not steer towards.")

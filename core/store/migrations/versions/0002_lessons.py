@@ -1,4 +1,4 @@
-"""What attributes learn from, and where a rollback leads."""
+"""Adds the verdicts and offers that retraining uses, and records which version each discriminator replaced."""
 
 import sqlalchemy as sa
 from alembic import op
