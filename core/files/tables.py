@@ -41,6 +41,7 @@ class Record:
 class BadRow(InkfillError):
     def __init__(self, name: str, line: int, cause: str) -> None:
         super().__init__(f"{name}, {'row' if suffix(name) == '.xlsx' else 'line'} {line}: {cause}")
+        self.source, self.line = name, line
 
 
 class NoHeader(BadRow):

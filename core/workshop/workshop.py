@@ -50,11 +50,18 @@ class Task:
 
     stop: Event = field(default_factory=Event)
     status: str = ""
+    progress: tuple[int, int] | None = None
+    """How many parts of the current step are done, and how many there are."""
 
     def say(self, status: str) -> None:
         if self.stop.is_set():
             raise Stopped
-        self.status = status
+        self.status, self.progress = status, None
+
+    def count(self, action: str, done: int, total: int) -> None:
+        """Reports how far a step has got, both in `status` and in `progress`."""
+        self.say(f"{action}: {done:,} of {total:,}.")
+        self.progress = done, total
 
 
 @dataclass(frozen=True)
@@ -273,7 +280,7 @@ class Workshop:
             order, rows = np.argsort([len(text) for text in texts], kind="stable"), []
             for row in self._encode([texts[index] for index in order], task.stop):
                 rows.append(row)
-                task.say(f"Reading the examples: {len(rows):,} of {len(texts):,}.")
+                task.count("Reading the examples", len(rows), len(texts))
             task.say("Fitting.")
             return np.stack(rows)[np.argsort(order)]
 
@@ -285,7 +292,7 @@ class Workshop:
         task.say("Loading the model that finds topics.")
         embed, parts = self._embed or Embedder(), []
         for start in range(0, len(texts), _EMBEDDED_AT_ONCE):
-            task.say(f"Reading the texts: {start:,} of {len(texts):,}.")
+            task.count("Reading the texts", start, len(texts))
             parts.append(embed(texts[start : start + _EMBEDDED_AT_ONCE]))
         return np.concatenate(parts)
 
