@@ -32,7 +32,7 @@ LEAST_THROUGHPUT = 0.9
 MOST_GROWTH = 1.05
 BUSY_PAUSE = 3  # seconds, as the page waits
 PATIENCE = 600
-WARM_UP_SECONDS = 15  # first calls import and allocate, which would flatter the crowd
+WARM_UP_SECONDS = 15  # The first calls are slow, which would lower the one-writer baseline.
 ACCEPTING_WRITERS = 4
 
 NAMES = ("Mina", "Tom", "Ada", "Omar", "Ruth", "Ivan", "Lena", "Sam", "Nora", "Hugo", "Vera", "Paul", "Iris")

@@ -55,7 +55,7 @@ class Crowd:
         self._http = httpx.Client(timeout=60, limits=httpx.Limits(max_keepalive_connections=0), trust_env=False)
 
     def run(self, raters: int, meanwhile: Callable[[], None]) -> None:
-        """All at once. Every fifth drops out."""
+        """Runs all the raters at once. Every fifth rater drops out."""
         with ThreadPoolExecutor(raters) as pool:
             running = [pool.submit(self.rate, f"simulated-{n}", n % DROP_OUT_EVERY == 0) for n in range(raters)]
             try:
@@ -72,7 +72,7 @@ class Crowd:
             self._count("late raters")
 
     def rate(self, name: str, drops_out: bool = False) -> bool:
-        """Whether there was anything to rate."""
+        """Takes one rater through the study. Returns whether there was anything to rate."""
         random, token = Random(name), secrets.token_hex(16)
         joined = self._post("join", token=token, rater=name, consent=True)
         if "all the raters" in joined.get("error", ""):
@@ -123,7 +123,7 @@ class Crowd:
         return answer
 
     def _post(self, route: str, **body: object) -> dict[str, Any]:
-        """Sent again until a server answers, as a rater would."""
+        """Posts a request, and repeats it until a server answers, as a rater would."""
         started, again = time.monotonic(), False
         while True:
             try:

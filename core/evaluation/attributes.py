@@ -43,7 +43,7 @@ class Judge:
 
 def judge_for(name: str, data: Path, load: Callable[[str], Read] = Embedder) -> tuple[Judge, float]:
     """The judge, and its accuracy on real test sentences."""
-    # On real requests, e5 tells polite from impolite poorly. Its card asks for the prefix.
+    # Politeness is judged on RoBERTa, because e5 does poorly on it. e5's model card asks for the prefix.
     encoder, prefix = (load(_ROBERTA), "") if name == "politeness" else (load(LABEL_JUDGE), "query: ")
     if name == "topic":
         splits = story_topics(data, load(MINILM), shipped_background())[1]

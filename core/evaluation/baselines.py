@@ -127,7 +127,7 @@ def _overlap(fill: str, true: str) -> float:
 
 
 def _change(pairs: Sequence[Sequence[float]]) -> str:
-    """Without and with coherence, and the paired difference with its 95% interval."""
+    """Formats the means without and with coherence, and their paired difference with its 95% interval."""
     without, reranked = np.array(pairs).T
     margin = f" ± {1.96 * sem(reranked - without):.4f}" if len(pairs) > 1 else ""
     return f"{without.mean():.4f} -> {reranked.mean():.4f} ({(reranked - without).mean():+.4f}{margin})"

@@ -85,7 +85,10 @@ def _template(draft: str) -> Template:
 
 
 def _decode(infiller: Infiller, draft: str, random: np.random.Generator) -> None:
-    """The decoder's start is the first of the steps. Rows that would share a prefix are kept apart after it."""
+    """Samples TOKENS steps, counting the start token.
+
+    Sequences share only that token, so that the work is comparable.
+    """
     steps = infiller.begin(_template(draft))
     moves = [steps.first]
     for _ in range(TOKENS - 1):

@@ -42,7 +42,7 @@ def measure_bits(infiller: Infiller, texts: Sequence[str], kind: str, limit: int
 
 
 def removed_sentences(stories: Sequence[str], limit: int) -> list[tuple[str, Span]]:
-    """Stories with a stop missing are passed over, since the span removed could be several sentences."""
+    """Picks a sentence to remove from each story. A story that lacks a full stop is skipped, as its sentences merge."""
     random = Random(0)
     chosen = [(story, random.choice(sentence_spans(story))) for story in pick(stories, len(stories))]
     whole = [pair for pair in chosen if len(sentence_spans(pair[0])) == _STORY_SENTENCES]

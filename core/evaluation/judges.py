@@ -17,7 +17,7 @@ POLARITY_JUDGE = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 FLUENCY_JUDGE = "openai-community/gpt2"
 LABEL_JUDGE = "intfloat/e5-small-v2"
 _BATCH = 16
-_BATCH_TOKENS = 512  # each has 50,257 logits
+_BATCH_TOKENS = 512  # Batches are small because each token has 50,257 logits.
 
 
 @cache
@@ -49,14 +49,14 @@ def polarities(texts: Sequence[str]) -> list[str]:
 
 
 def perplexity(texts: Sequence[str]) -> float:
-    """Over all the texts' tokens together."""
+    """Returns the perplexity over all the texts' tokens together."""
     nats, tokens = np.sum(surprisals(texts), axis=0)
     return math.exp(nats / tokens)
 
 
 @torch.inference_mode()
 def surprisals(texts: Sequence[str]) -> list[tuple[float, int]]:
-    """Each text's nats and tokens, from the start-of-text token. One past the model's context is read in pieces."""
+    """Returns each text's total nats and its number of tokens. A text longer than the context is read in pieces."""
     tokenizer, model = _load(AutoModelForCausalLM, FLUENCY_JUDGE)
     rows = [[tokenizer.bos_token_id, *tokenizer.encode(text, verbose=False)] for text in texts]
     context = model.config.max_position_embeddings

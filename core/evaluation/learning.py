@@ -50,7 +50,7 @@ def measure_learning(encode: Encode, name: str, edits: Sequence[Row], tests: dic
                 store.edits.add(
                     "", AcceptRequest(draft=f"{first} ___", fills=[rest], attributes=asked, source="steered")
                 )
-            _ = workshop.background.meanings  # loaded once in a process, as the model is
+            _ = workshop.background.meanings  # Load this before timing, since a process loads it only once.
             outcome, cost = clock.ratio(lambda: workshop.retrain(name))
             report.figures[f"{kind}: outcome"] = _told(outcome)
             if outcome.accepted:

@@ -15,7 +15,7 @@ Item = TypeVar("Item")
 class EvaluationReport:
     figures: dict[str, float | str]
     outputs: list[str] = field(default_factory=list)
-    """What the model wrote, to be read: a figure can pass on text that no writer would keep."""
+    """What the model wrote. Read it, since a good figure can hide text that no writer would keep."""
 
 
 def pick(items: Sequence[Item], count: int) -> list[Item]:

@@ -50,7 +50,7 @@ def measure_long_draft(engine: Engine, texts: Sequence[str]) -> EvaluationReport
         return perf_counter() - started
 
     seconds("The model is ___.", 0)
-    # The whole draft goes first, so that whatever the caches hold helps the other side of the ratio.
+    # Time the whole draft first, so that cached results can only make the ratio look worse.
     whole = seconds("\n\n".join(paragraphs), 1)
     alone = sum(seconds(paragraphs[place], 2) for place in places)
     figures = {"seconds whole": whole, "seconds alone": alone, "ratio": whole / alone}

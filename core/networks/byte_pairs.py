@@ -1,4 +1,4 @@
-"""Text to token ids and back. Whatever the text spells, it never becomes a control token."""
+"""Converts text to token ids and back. Text that spells a control token is still encoded as ordinary text."""
 
 import re
 import unicodedata
@@ -31,12 +31,15 @@ class BytePairs(Vocabulary):
         return found
 
     def _pieces(self) -> list[str]:
-        """A token that holds only part of a character has no text, so a fill never has half of one."""
+        """Returns each token's text.
+
+        A token for part of a character gets none, so that no fill has half a character.
+        """
         texts = self._tokenizer.decode_batch([[token] for token in range(self.size)])
         return ["" if "\ufffd" in text else text for text in texts]
 
     def after(self, previous: int, tokens: np.ndarray) -> np.ndarray:
-        """The tokens as they are spelt after `previous`."""
+        """Returns the forms that these tokens take after `previous`. Only WordPieces changes them."""
         return tokens
 
     def normalise(self, text: str) -> str:
@@ -44,5 +47,5 @@ class BytePairs(Vocabulary):
         return re.sub(r"\s+", " ", unicodedata.normalize("NFKC", text).translate(_PLAIN))
 
     def encode_joined(self, text: str) -> list[int]:
-        """A space at the end is dropped, since it belongs to the word after it."""
+        """Returns the text's token ids. A trailing space is dropped, since it belongs to the next word."""
         return self._tokenizer.encode(self.normalise(text).rstrip(), add_special_tokens=False).ids

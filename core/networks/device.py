@@ -9,7 +9,7 @@ from core.base.settings import Settings
 
 
 def choose_device(settings: Settings) -> str:
-    """torch's name for a GPU where there is one, and otherwise "cpu". Asking for the CPU does not import torch."""
+    """Returns "cuda", "mps" or "cpu". If the settings ask for the CPU, torch is not imported."""
     if settings.device == "cpu":
         return "cpu"
     import torch

@@ -26,7 +26,7 @@ class Embedder:
         pack(self._model.requires_grad_(False))
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
-        """[texts, width]: the mean hidden state, scaled to length 1."""
+        """Returns [texts, width]: each text's mean hidden state, scaled to length 1."""
         import torch
 
         order, rows = np.argsort([len(text) for text in texts], kind="stable"), []

@@ -1,7 +1,7 @@
 """Frozen matrices, packed for an x86 CPU's fastest kernels.
 
-Forwards, a matrix is held as 16-bit floats and the sums are in 32 bits, so results agree with the plain layer's to
-about four digits. Backwards, the product is in 8-bit integers, scaled for each row: a direction needs less precision.
+The forward pass holds weights as 16-bit floats and sums in 32 bits, so results agree with the plain layer's to
+about four digits. The backward pass uses 8-bit integers, scaled for each row, since a gradient needs less precision.
 scripts/bench_packing.py measures what the packing gains.
 """
 
@@ -13,9 +13,10 @@ from torch import Tensor, nn
 from transformers.pytorch_utils import Conv1D
 
 _LEAST_WEIGHTS = 2**16
-_WEIGHT_STEPS = 63  # AVX2 adds pairs of products in 16 bits, which weights of a full byte would overflow
+_WEIGHT_STEPS = 63  # AVX2 adds pairs of products in 16 bits, which full 8-bit weights would overflow.
 _ZERO = 128
-_VOCABULARY_RATIO = 8  # a layer with this many outputs to an input gives a vocabulary's logits
+# A layer with over this many outputs for each input is taken to be the vocabulary's output layer.
+_VOCABULARY_RATIO = 8
 
 
 class _Halves:
@@ -60,7 +61,10 @@ class Packed(nn.Module):
 
     @cached_property
     def backwards(self) -> _Halves | _Bytes:
-        """A softmax over a vocabulary sends back thousands of small values, which a byte would round to nothing."""
+        """Packs the backward product.
+
+        An output layer stays in fp16, since 8 bits would round its tiny gradients to 0.
+        """
         transposed = self.weight.T
         del self.weight  # both directions are now packed
         return (_Halves if self._wide else _Bytes)(transposed)

@@ -10,7 +10,7 @@ _CLITICS = (" s", " t", " d", " m", " re", " ve", " ll")
 
 
 class WordPieces(BytePairs):
-    """Each word has a twin without its space, `size` further on, which is used in "well-made", "$5" and "don't"."""
+    """BERT's vocabulary. Token `id + size` is word `id` without its leading space, as in "well-made" or "don't"."""
 
     def __init__(self, tokenizer: Tokenizer, end: str, name: str) -> None:
         super().__init__(tokenizer, end, name)

@@ -1,6 +1,6 @@
 """Detects slurs, profanity, descriptions of protected groups, and text that is not English.
 
-It uses word lists and a little grammar. docs/reference.md describes its limits.
+It uses word lists and a little grammar. docs/guard.md describes its limits.
 """
 
 import re

@@ -12,7 +12,7 @@ from core.training.plan import TrainingPlan
 BATCH = 8
 BATCHES_A_STEP = 2
 _POOL_STEPS = 24
-_BAND = 8  # batches whose texts are of like length, among which examples are sorted by their fills
+_BAND = 8  # How many batches of similar text length are pooled and then sorted by the length of their fills.
 
 
 @dataclass(frozen=True)
@@ -66,5 +66,5 @@ class Examples:
 
 
 def _size(texts: Sequence[str]) -> int:
-    """Roughly in quarters of a token."""
+    """Estimates the texts' length, in quarters of a token."""
     return sum(len(text) + 4 for text in texts)

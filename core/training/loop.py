@@ -25,18 +25,18 @@ from core.training.data import BATCH, BATCHES_A_STEP, Examples
 
 CHECKPOINT = "resume.safetensors"
 RANK = 16
-"""Of a LoRA adapter."""
+"""The rank of a LoRA adapter."""
 _WARM_UP = 0.03
 _CHECKPOINT_STEPS = 20
 
 
 class Loss(NamedTuple):
     nats: Tensor
-    """Of the true fills and their end markers, summed."""
+    """The summed loss of the true fills and their end markers."""
     tokens: int
-    """Input and target, without padding."""
+    """The number of input and target tokens, without padding."""
     objective: Tensor | None = None
-    """What to descend, where that is not `nats`."""
+    """The value to minimise, if it differs from `nats`."""
     figures: tuple[float, ...] = ()
     """The batch's mean of each of the model's `figures`."""
 
@@ -45,9 +45,9 @@ class Trainable(nn.Module):
     """What the loop needs of a model. It trains the parameters that require gradients."""
 
     version: str
-    """Of the weights that it starts from."""
+    """The version of the weights that training starts from."""
     summary: str | None = None
-    """What its card calls it, where it is not a LoRA adapter or a fine-tuned decoder."""
+    """How the model card describes it, if it is not a LoRA adapter or a fine-tuned decoder."""
     batch, batches = BATCH, BATCHES_A_STEP
     """The examples in a batch, and the batches in a step."""
     figures: tuple[str, ...] = ()
@@ -85,7 +85,7 @@ class History:
     training: list[tuple[int, float]] = field(default_factory=list)
     validation: list[tuple[int, float]] = field(default_factory=list)
     figures: dict[str, list[float]] = field(default_factory=dict)
-    """The model's own, at each validation."""
+    """The values of the model's `figures` at each validation."""
 
     @property
     def best(self) -> int:
@@ -96,7 +96,7 @@ class History:
 
 
 def characters(examples: Sequence[Example]) -> int:
-    """What bits are divided by: the fills' characters, and one for each end marker."""
+    """Counts the characters for bits per character: those of the fills, plus one for each end marker."""
     return sum(len(fill.strip()) + 1 for example in examples for fill in example.fills)
 
 
@@ -132,7 +132,8 @@ def train(
             model.export(folder)
 
     if not history.validation:
-        if accelerator.is_main_process:  # or a run killed before its first checkpoint would look like a finished one
+        # Save at once, or a run killed before its first checkpoint would look finished.
+        if accelerator.is_main_process:
             _save(folder / CHECKPOINT, history, parameters, adam)
         validate()
     while not history.finished(schedule):
@@ -167,7 +168,7 @@ def train(
 
 
 def _save(path: Path, history: History, parameters: dict[str, nn.Parameter], adam: torch.optim.Optimizer) -> None:
-    """As safetensors: accelerate's own checkpoints pickle the optimiser."""
+    """Saves a checkpoint as safetensors, because accelerate's own checkpoints pickle the optimiser."""
     tensors = {f"model/{name}": weight.detach() for name, weight in parameters.items()}
     for index, state in adam.state_dict()["state"].items():
         tensors |= {f"adam/{index}/{key}": value for key, value in state.items()}

@@ -16,7 +16,7 @@ Hole = tuple[int, int, Role]
 SHARES: dict[Masking, float] = {"word": 0.06, "ngram": 0.24, "sentence": 0.6, "paragraph": 0.1, "anchors": 0.12}
 USUAL: list[Masking] = ["word", "ngram", "sentence", "paragraph"]
 PASSAGE_WORDS = 80
-MAX_HOLES = MAX_SLOTS - 3  # the last may be split around three keywords
+MAX_HOLES = MAX_SLOTS - 3  # Three slots are kept free, since the last hole may be split around three keywords.
 KEYWORD_SHARE = 0.25
 _NGRAM_LENGTHS = {1: 26, 2: 24, 3: 19, 4: 13, 5: 9, 6: 4, 7: 3, 8: 2}
 _CLAUSE_WORDS = range(6, 17)
@@ -52,7 +52,7 @@ def mask(text: str, maskings: Sequence[Masking], rate: float, random: Random, mo
 
 
 def pick_passage(text: str, random: Random) -> str:
-    """A short text whole; of a longer one, a run of whole sentences."""
+    """Returns a short text whole, or a random run of whole sentences from a longer one."""
     if len(text.split()) <= PASSAGE_WORDS:
         return text
     spans = sentence_spans(text)
@@ -69,14 +69,17 @@ def pick_passage(text: str, random: Random) -> str:
 def cut(text: str, holes: Sequence[Hole]) -> Example:
     edges = [0, *(edge for start, end, _ in holes for edge in (start, end)), len(text)]
     kept = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
-    # A keyword always begins a word, or the missing space would give away that the slot before it is empty.
+    # Always put a space before a keyword. Otherwise its absence would reveal that the slot before it is empty.
     texts = (kept[0], *(f" {piece}" if piece[:1].isalnum() else piece for piece in kept[1:]))
     fills = tuple(text[start:end] for start, end, _ in holes)
     return Example(Template(texts, tuple(role for *_, role in holes)), fills)
 
 
 def word_holes(text: str, rate: float, lengths: dict[int, int], role: Role, random: Random, most: int) -> list[Hole]:
-    """Runs of words inside sentences, a word or more apart, until `rate` of it is covered or there are `most`."""
+    """Picks runs of words to mask, until `rate` of the text is covered or there are `most` runs.
+
+    Each run lies inside one sentence, and runs are at least a word apart.
+    """
     found = [
         (match.span(), sentence)
         for sentence, span in enumerate(sentence_spans(text))

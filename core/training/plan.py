@@ -43,7 +43,10 @@ class TrainingPlan(Input):
         return self
 
     def __repr_args__(self) -> Iterable[tuple[str | None, Any]]:
-        """A checkpoint knows its run by this text, and those of version 0.1.0 have no `max_mask_rate` in it."""
+        """Leaves an unset `max_mask_rate` out of the repr.
+
+        A checkpoint identifies its run by the repr, and those written by version 0.1.0 lack that field.
+        """
         return [pair for pair in super().__repr_args__() if pair != ("max_mask_rate", None)]
 
     @property

@@ -1,4 +1,4 @@
-"""A T5 checkpoint as something to train. Only the decoder changes, so stored discriminators outlive the training."""
+"""Trains a T5 checkpoint. Only the decoder changes, so stored discriminators, which read the encoder, still work."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -31,7 +31,8 @@ class TrainableT5(Trainable):
     def __init__(self, checkpoint: Checkpoint, runtime: Runtime, full: bool) -> None:
         super().__init__()
         self._checkpoint, self.version = checkpoint, checkpoint.version
-        self._encoder = Encoder(checkpoint, runtime)  # the one used for filling: faster, and with the same rounding
+        # Use the same encoder as filling does, which is faster and rounds in the same way.
+        self._encoder = Encoder(checkpoint, runtime)
         self.model = T5ForConditionalGeneration.from_pretrained(
             checkpoint.folder, use_safetensors=True, dtype=torch.float32, dropout_rate=0.0
         ).requires_grad_(False)

@@ -53,10 +53,10 @@ class Task:
     progress: tuple[int, int] | None = None
     """How many parts of the current step are done, and how many there are."""
 
-    def say(self, status: str) -> None:
+    def say(self, status: str, progress: tuple[int, int] | None = None) -> None:
         if self.stop.is_set():
             raise Stopped
-        self.status, self.progress = status, None
+        self.status, self.progress = status, progress
 
     def count(self, action: str, done: int, total: int) -> None:
         """Reports how far a step has got, both in `status` and in `progress`."""

@@ -19,7 +19,7 @@ from core.workshop.create import Read
 
 LEAST_TEXTS = 10
 _MOST_TEXTS = 200
-_MOST_SENTENCES = 8  # of a text that it learns from
+_MOST_SENTENCES = 8  # The most sentences that the judge learns from in one text.
 
 Case = tuple[Sequence[str], int, str]
 """A text's sentences, the index of one, and the sentence that stands in its place."""
@@ -31,7 +31,10 @@ def parts(text: str) -> list[str]:
 
 
 def other_texts(rows: Sequence[Row], items: Sequence[Item], plan: ComparisonPlan) -> list[list[str]]:
-    """Taken from the far end of the order that items are taken in, so that the limit does not change the judge."""
+    """Returns texts for the judge to learn from.
+
+    They come from the end of the shuffled order, and items from its start, so `--limit` does not change the judge.
+    """
     seen, found = {likeness(item.whole) for item in items}, []
     for index in reversed(shuffled(rows, plan)):
         text = cut(rows[index].text[:TEXT_CHARACTERS], plan.sentences)
@@ -55,7 +58,7 @@ class Adversary:
         cases, truths = _true_and_swapped(held)
         right = np.split(np.equal(self(cases), truths), np.cumsum([2 * len(text) for text in held])[:-1])
         self.accuracies = [float(each.mean()) for each in right]
-        """For each held-out text. Chance is a half."""
+        """The judge's accuracy on each held-out text. Chance is 0.5."""
 
     def __call__(self, cases: Sequence[Case]) -> list[bool]:
         """Whether each sentence passes for the text's own."""

@@ -24,7 +24,7 @@ USUAL_VALUES = {
     "delta": (0.008, 0.009, 0.01, 0.011, 0.012),
     MASK_RATE: (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7),
 }
-"""Those of the paper's Figure 3."""
+"""The default values of each sweep, which are those of the A-TIP paper's Figure 3."""
 MOST_VALUES = 30
 
 
@@ -34,7 +34,7 @@ class _Template(System):
 
 
 TEMPLATE = _Template("template", "")
-"""The draft with its blanks left open. As for the originals, it has no method, and no engine writes it."""
+"""The system whose output is the draft with its blanks left open. Like the originals, it needs no engine."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class Design:
 
 
 def _ablations(system: System) -> list[System]:
-    """The paper's A-TIP/Dis and A-TIP/KL."""
+    """Returns the A-TIP paper's ablations of a system: no steering (A-TIP/Dis), and no KL term (A-TIP/KL)."""
     if system.method == GRADIENT:
         return [system.unmodified, system.changed({"kl": 0, "delta": 0})]
     return [system.unmodified] if system.steered else []

@@ -16,8 +16,8 @@ from core.text.draft import find_blanks, splice
 Tell = Callable[[str, int, int], None]
 """Takes what is being done, how much of it is done, and how much there is."""
 
-_OPEN = "□"  # one token that matches nothing, as the placeholder is when Zhu et al. score a template
-_AWAY = -0.5  # "very-negative" meets a writer's request for "negative", but counts against its accuracy
+_OPEN = "□"  # A single token that matches nothing, like the placeholder with which Zhu et al. score a template.
+_AWAY = -0.5  # Steer away from "very-negative" when the target is "negative", since the judge counts it as wrong.
 
 
 class Filler:
@@ -50,8 +50,8 @@ class Filler:
         tell("Filling", done, total)
         for unmodified, drafts in waiting.items():
             for (index, draft), systems in drafts.items():
-                # A steered request writes both columns. With the unmodified one always in the engine's cache, its time
-                # is that of its own column, whatever the other systems are and wherever a run was resumed.
+                # A steered request writes both columns. Filling the unmodified one first puts it in the engine's cache,
+                # so each steered time covers only its own column, whatever else is in the run.
                 item = self._items[index]
                 plain = self._output(unmodified, item, draft)
                 for system in systems:

@@ -20,9 +20,9 @@ from core.evaluation.comparison.tasks import WORDS
 RESULTS, OUTPUTS, REPORT = "results.json", "outputs.jsonl", "report.html"
 SETTINGS, JOURNAL = "settings.json", "progress.jsonl"
 _EXTENT = ("systems", "sweeps", "limit")
-"""These say which fills are wanted, and change none."""
+"""These settings choose which fills are made, but do not change any fill."""
 _VERSIONS = ("models", "discriminators")
-"""By name. The folder remembers each one that has ever written or steered in it."""
+"""These settings map names to versions. The folder records every one that has been used in it."""
 
 
 class SystemOutput(BaseModel):
@@ -56,7 +56,7 @@ class Folder:
                 known = {kind: dict(stored.get(kind, {})) for kind in _VERSIONS}
             except (ValueError, TypeError):
                 raise InkfillError(f"{self.path / SETTINGS} is not an evaluation's. Choose another --out.") from None
-        stored.setdefault("task", WORDS)  # an older folder names none
+        stored.setdefault("task", WORDS)  # Folders from older versions do not record a task.
         changed = [name for name in settings if name not in _EXTENT + _VERSIONS and stored.get(name) != settings[name]]
         for kind, versions in known.items():
             asked = settings.get(kind, {})

@@ -44,7 +44,10 @@ def shuffled(rows: Sequence[Row], plan: ComparisonPlan) -> list[int]:
 def choose(
     rows: Sequence[Row], plan: ComparisonPlan, task: MaskingTask, rates: Collection[float], labels: Sequence[str]
 ) -> tuple[list[Item], Counter[str]]:
-    """Random texts, of which a smaller limit gives the first; and how many were passed over, by the reason."""
+    """Returns random items, and counts the skipped texts by reason.
+
+    A smaller limit gives the first of the same items.
+    """
     items: dict[str, Item] = {}
     skipped: Counter[str] = Counter()
     stray = ""

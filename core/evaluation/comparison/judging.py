@@ -11,7 +11,7 @@ from core.evaluation.comparison.items import TEXT_CHARACTERS, Item, cut, likenes
 from core.evaluation.comparison.plan import ComparisonPlan
 from core.files.texts import Row
 
-LEAST_EXAMPLES = 5  # of each label
+LEAST_EXAMPLES = 5  # The judge needs this many examples of each label.
 _TRAINING = 2_400
 _HELD_OUT = 500
 _CONSIDERED = 50_000
@@ -23,7 +23,7 @@ class JudgeExamples:
     test: list[Row] = field(default_factory=list)
     """Real texts that the judge has not learnt: the evaluated originals, and others."""
     lacking: str | None = None
-    """Why there can be no judge."""
+    """The reason why no judge can be fitted, if there is one."""
 
 
 def examples_for(

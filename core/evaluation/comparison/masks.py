@@ -32,13 +32,14 @@ class Mask:
     masked: int
     words: int
     position: int | None = None
-    """Of a missing sentence among the text's, from 1."""
+    """The position of a missing sentence in its text, counted from 1."""
 
 
 def mask(text: str, rate: float, seed: int) -> Mask:
-    """That share of the words, at random; neighbours make one blank. A higher rate masks the same words and more.
+    """Masks a random share `rate` of the words, joining neighbours into one blank.
 
-    Training's spans will not do here: they pass a low rate on a short text, and cannot be packed to a high one.
+    A higher rate masks the same words and more. Training's masking is not used, because it overshoots a low rate on a
+    short text and cannot reach a high one.
     """
     found = _maskable(text)
     count = min(max(round(rate * len(found)), 1), len(found) - 1)
@@ -50,7 +51,7 @@ def mask(text: str, rate: float, seed: int) -> Mask:
 
 
 def mask_runs(text: str, rate: float, blanks: int, seed: int) -> Mask:
-    """That share of the words in exactly `blanks` runs, a word or more apart. Every such layout is as likely."""
+    """Masks a share `rate` of the words in exactly `blanks` separate runs. All such layouts are equally likely."""
     found, random = _maskable(text), Random(f"{seed} {text}")
     if len(found) < 2 * blanks - 1:
         raise InkfillError(f"has too few words for {blanks} blanks")
@@ -71,7 +72,7 @@ def mask_around_anchors(text: str, seed: int) -> Mask:
 
 
 def mask_sentence(text: str, keywords: bool, seed: int) -> Mask:
-    """One sentence, at random. It is the same one with keywords and without, and may have fewer than were wanted."""
+    """Masks one random sentence. The same one is chosen with keywords and without, even if it has too few keywords."""
     found, random = _maskable(text), Random(f"{seed} {text}")
     spans = [(start, end) for start, end in sentence_spans(text) if WORD.search(text, start, end)]
     if len(spans) < 2:

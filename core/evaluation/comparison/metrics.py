@@ -41,14 +41,14 @@ class Scored:
 
     @property
     def pair(self) -> tuple[str, str]:
-        """What was written, and the truth. A missing sentence is compared alone, and other fills within their text."""
+        """Returns what was written and the truth. A missing sentence is compared alone; other fills, as whole texts."""
         return (self.output.fills[0], self.mask.answers[0]) if self.mask.position else (self.text, self.item.text)
 
 
 Statistic = Callable[[np.ndarray], float]
 Measure = Callable[[Sequence[Scored]], Statistic | Pooled | None]
 Reads = Literal["text", "fills", "truth"]
-"""The filled text or what a judge made of it; the fills' tokens; or the tokens of a `Scored.pair`."""
+"""What a metric reads: the filled text (or a judge's view of it), the fills' tokens, or a `Scored.pair`."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Metric:
     measure: Measure
     digits: int
     most: float
-    """No metric is below 0."""
+    """The metric's largest possible value. The smallest is always 0."""
     ratio: bool
     """Whether intervals and tests are made on its logarithm, so that systems are compared by a ratio."""
     tested: bool
@@ -88,7 +88,7 @@ def metric(
 
 
 def has_research_extra() -> bool:
-    """Whether the metrics that read tokens can be had."""
+    """Whether sacrebleu and NLTK are installed, which the metrics that read tokens need."""
     return all(map(find_spec, ("sacrebleu", "nltk")))
 
 

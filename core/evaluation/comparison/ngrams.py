@@ -30,7 +30,7 @@ def tokens(text: str) -> list[str]:
 
 
 def counts(pieces: Iterable[str], order: int) -> Counter[Run]:
-    """No n-gram runs from one piece into the next."""
+    """Counts the n-grams of each piece, so that none spans two pieces."""
     return Counter(run for piece in pieces for run in ngrams(tokens(piece), order))
 
 
@@ -46,9 +46,9 @@ def bleu(pairs: Sequence[Pair], order: int) -> Pooled:
 
 
 def nist(pairs: Sequence[Pair], order: int) -> Pooled:
-    """NLTK's `corpus_nist`, as sums over texts: that gives only the total, so a jackknife of it would be quadratic.
+    """Computes NLTK's `corpus_nist` from sums over texts. A jackknife of NLTK's own would take quadratic time.
 
-    An n-gram's information comes from all the true texts, and stays as it is when one is left out.
+    Each n-gram's information is computed from all the true texts, and does not change when one is left out.
     """
     orders = range(1, order + 1)
     known: Counter[Run] = Counter({(): sum(len(tokens(true)) for _, true in pairs)})

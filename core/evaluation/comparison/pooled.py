@@ -18,7 +18,7 @@ class Pooled:
 
 
 def pool(rows: Sequence[Sequence[float]], formula: Callable[[list[float]], float]) -> Pooled:
-    """A formula of totals, to which each text adds its row. The formula must take totals of zero."""
+    """Applies `formula` to the column totals of `rows`, one row for each text. It must accept totals of zero."""
     table = np.array(rows, float)
     totals = table.sum(axis=0)
     return Pooled(formula(totals.tolist()), [formula(rest) for rest in (totals - table).tolist()])
@@ -29,12 +29,12 @@ def mean(values: Sequence[float]) -> Pooled:
 
 
 def distinct(texts: Sequence[Counter[Run]]) -> Pooled | None:
-    """Different n-grams, over all n-grams."""
+    """Returns the number of distinct n-grams divided by the number of all n-grams."""
     return _of_counts(texts, lambda count: 1, lambda kinds, size: kinds / size)
 
 
 def entropy(texts: Sequence[Counter[Run]]) -> Pooled | None:
-    """Of the n-grams' frequencies, in nats: log N - sum(c log c) / N."""
+    """Returns the entropy of the n-grams' frequencies, in nats: log N - sum(c log c) / N."""
     return _of_counts(texts, lambda c: c * math.log(c), lambda total, size: max(math.log(size) - total / size, 0.0))
 
 

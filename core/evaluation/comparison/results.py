@@ -14,7 +14,7 @@ from core.studies.statistics import Sample
 from core.studies.systems import ORIGINALS, System
 
 FORMAT = 1
-"""Raised when a field of results.json changes its meaning. New fields and metrics leave it as it is."""
+"""Increase this when a field of results.json changes its meaning, but not for new fields or metrics."""
 
 
 @dataclass(frozen=True)
@@ -72,9 +72,9 @@ class ComparisonResults:
 
 
 class Analysis:
-    """All figures are over the texts that every system filled, so that none gains by failing on hard ones.
+    """Computes all figures over the texts that every system filled, so that none gains by failing on hard ones.
 
-    A system that failed on more than half has no figures, and takes no texts from the others.
+    A system that failed on more than half of the texts gets no figures, and its failures do not shrink that set.
     """
 
     def __init__(
@@ -140,7 +140,7 @@ class Analysis:
 
 
 def _samples(system: System, outputs: Sequence[Scored]) -> dict[str, Sample]:
-    """A template is no text, so it is only compared with the truth. The originals are the truth."""
+    """Computes the metrics that apply. A template is only compared with the truth, and the originals never are."""
     able = {"truth"} if system == TEMPLATE else {"text", "fills"} if system == ORIGINALS else {"text", "fills", "truth"}
     if not has_research_extra():
         able &= {"text"}

@@ -105,7 +105,7 @@ def evaluate(
 
 
 def _settings(plan: ComparisonPlan, design: Design, rows: Sequence[Row], judge_rows: Sequence[Row]) -> dict[str, Any]:
-    """All that decides the results, however it was spelt. A file is known by its rows, so it may move."""
+    """Returns every setting that affects the results, normalised. A file is identified by its rows, so it may move."""
     return {
         "data": _digest(rows),
         "judge_data": _digest(judge_rows) if plan.judge_data else None,

@@ -9,7 +9,7 @@ WORDS, BLANKS, ANCHORS, SENTENCE, KEYWORDS = KINDS = ("words", "blanks", "anchor
 SENTENCE_KINDS = (SENTENCE, KEYWORDS)
 MOST_BLANKS = 10
 KEPT_WORDS = 2
-"""Anchors, or keywords."""
+"""How many words are kept as anchors or keywords."""
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ from core.text.template import ROLES, Template
 _CACHED_VECTORS = 4096
 _KEYWORDS = 8
 _ALONE = Template(("", ""), ("sentence",))
-# Adam moves every weight at one pace. These factors set the pace at which the weights act.
+# Adam changes all weights at about the same rate, so these factors set how fast each weight takes effect.
 _ADAPTER_GAIN = 2.0
 _WORDS_GAIN = 0.25
 _END_GAIN = 0.1
@@ -44,7 +44,7 @@ def load(source: Source, loader: Loader) -> "InsetInfiller":
 
 
 def gaps_in(template: Template) -> list[Gap]:
-    """One for each sentence that has a slot."""
+    """Returns a gap for each sentence that has a slot."""
     parts = split(template)
     known = {index: part.texts[0] for index, part in enumerate(parts) if not part.roles}
     return [
@@ -55,7 +55,7 @@ def gaps_in(template: Template) -> list[Gap]:
 
 
 class Bottleneck(nn.Module):
-    """A bottleneck after one of GPT-2's blocks, in which the state meets the vector and the slot's role."""
+    """A bottleneck layer after one of GPT-2's blocks. It mixes in the sentence's vector and the slot's role."""
 
     def __init__(self, width: int, size: int, inner: int) -> None:
         super().__init__()
@@ -74,7 +74,7 @@ def _zero(inputs: int, outputs: int) -> nn.Linear:
 
 
 class Inset(Network):
-    """Its context is the vectors [streams, S], and a stream is a sentence. Untrained, it writes as GPT-2 does."""
+    """INSET's network. Its context is a vector for each sentence, [streams, S]. Untrained, it writes as GPT-2 does."""
 
     def __init__(self, base: Pretrained, settings: weights.Settings, cached: int) -> None:
         super().__init__()
@@ -100,7 +100,7 @@ class Inset(Network):
         end, openings = self.vocabulary.end, list[list[PlacedToken]]()
         for stream, part in enumerate(part for part in split(template) if part.roles):
             texts = encode_texts(part, self.vocabulary)
-            # GPT-2's states at its first position are huge, and adapters cannot move them. So a full stop follows.
+            # Start with a full stop, since GPT-2's states at position 0 are too large for the adapters to change.
             texts[0][:0] = [end, *self.vocabulary.encode_joined(".")]
             for role, ids, following in zip(part.roles, texts, texts[1:], strict=False):
                 row = PlacedToken(
@@ -135,7 +135,7 @@ class Inset(Network):
         return logits
 
     def end_logits(self, states: Tensor, rows: PlacedColumns) -> Tensor:
-        """[N]. They start as those of the token after the slot: a fill is over when the text can go on."""
+        """Returns the logits [N] for ending the fill. Before training, they equal those of the token after the slot."""
         towards = self.embeddings[rows.after] + _END_GAIN * self.end
         return (states * towards).sum(1) + _BIAS_GAIN * self.end_roles[rows.role]
 
@@ -150,6 +150,6 @@ class InsetInfiller(Baseline[Inset]):
 
     @torch.no_grad()
     def between(self, first: str, second: str, share: float) -> CachedSteps:
-        """The steps that write the sentence whose vector is that share of the way from one's to the other's."""
+        """Returns steps that decode the vector which lies `share` of the way from the first sentence's to the second's."""
         start, end = self.network.planner.encoder([first, second])
         return CachedSteps(self.network, self.network.script(_ALONE), normalize(start.lerp(end, share)[None]))

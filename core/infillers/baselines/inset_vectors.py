@@ -19,7 +19,7 @@ REACH = 4
 """How many sentences on each side are read."""
 _TOKENS = 64
 _BATCH = 16
-# Adam moves every weight at one pace. These factors set the pace at which the weights act.
+# Adam changes all weights at about the same rate, so these factors set how fast each weight takes effect.
 _SHARE_GAIN = 5.0
 _CORRECTION_GAIN = 0.1
 
@@ -38,7 +38,7 @@ def gap_at(index: int, known: Mapping[int, str], keywords: Sequence[str] = ()) -
 
 
 class SentenceEncoder(nn.Module):
-    """The mean state of a frozen BERT. It is most of the cost of a prediction, so its vectors are kept."""
+    """Encodes sentences as the mean state of a frozen BERT. That is most of a prediction's cost, so they are cached."""
 
     def __init__(self, name: str, cached: int) -> None:
         super().__init__()
@@ -70,7 +70,7 @@ class SentenceEncoder(nn.Module):
 
 
 class Mixer(nn.Module):
-    """One vector from several: their weighted mean, and a transformer's correction to it, which starts at nothing."""
+    """Combines several vectors into one: their weighted mean, plus a transformer's correction that starts at zero."""
 
     def __init__(self, size: int, places: int, layers: int, settings: Settings) -> None:
         super().__init__()
@@ -86,7 +86,9 @@ class Mixer(nn.Module):
         nn.init.zeros_(self.straight.weight)
 
     def forward(self, queries: Tensor, members: Tensor, places: Sequence[Sequence[int]]) -> Tensor:
-        """[N, S]. Query n stands at place 0, and the next `len(places[n])` of `members` at those places."""
+        """Returns [N, S]. Query n goes at place 0, and is mixed with the next `len(places[n])` members, at those
+        places.
+        """
         longest, size = max(map(len, places)), queries.shape[1]
         where = torch.tensor([[0, *row, *[-1] * (longest - len(row))] for row in places], device=queries.device)
         padding, where = where < 0, where.clamp(min=0)

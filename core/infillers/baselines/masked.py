@@ -44,8 +44,8 @@ _LENGTHS: dict[Role, tuple[int, float]] = {
 _LONGEST = 128
 _MOST_MASKS = 4  # a longer run of masks only makes the model vaguer
 _CONTEXT = 16  # tokens on each side; every step reads them all again
-_NEGLIGIBLE = 0.02  # a reading with less belief than this is skipped, and the other stands in for it
-_LIKELY_END = 0.5  # past this belief in the end, one reading is enough
+_NEGLIGIBLE = 0.02  # A number of masks with less probability than this is not read. The other reading is used instead.
+_LIKELY_END = 0.5  # When the fill is more likely than this to have ended, only one reading is made.
 _NEVER = 1e-6
 _BATCH = 16
 _ROOT = -1
@@ -145,7 +145,7 @@ class MaskedInfiller:
         ids = pad_sequence(rows, batch_first=True, padding_value=-1)
         states = self._model.base_model(ids.where(ids >= 0, end), attention_mask=ids >= 0).last_hidden_state
         logits = self._head(states[list(range(len(rows))), [len(left) for left in lefts]])[:, :size]
-        logits[:, end] = -1e4  # its place in a row is taken by the slot's end
+        logits[:, end] = -1e4  # Suppress this token, since its entry is reused for the probability that the slot ends.
         return logits.log_softmax(-1).cpu().numpy()
 
 

@@ -33,7 +33,7 @@ class Network(nn.Module):
         raise NotImplementedError
 
     def condition(self, script: Script) -> Any:
-        """What the decoder is given of the template: the `context` below."""
+        """Encodes the template for the decoder. The result is passed to `read` as `context`."""
         raise NotImplementedError
 
     def read(

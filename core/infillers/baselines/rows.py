@@ -12,12 +12,12 @@ from core.text.sentences import sentence_spans
 from core.text.template import ROLES, Example, Role, Template
 
 UNSCORED = -100
-"""The target of a row whose next token is the writer's, or padding."""
+"""The target of a row that is not scored: one that is padding, or is followed by the writer's own text."""
 _CLOSING = ("sentence", "paragraph", "tail", "rest")
 
 
 class PlacedToken(NamedTuple):
-    """A token and where it stands. What the three places count is up to the family."""
+    """A token with its position. Each family decides what `outer`, `inner` and `further` count."""
 
     token: int
     outer: int = 0
@@ -39,7 +39,7 @@ def role_number(role: Role) -> int:
 
 
 class PlacedColumns:
-    """Rows as columns, each of the shape that `cells` has without its last dimension."""
+    """Placed tokens stored by field. Each field has the shape of `cells` without its last dimension."""
 
     def __init__(self, cells: Tensor) -> None:
         self.cells, self.places = cells, cells[..., 1:4]
@@ -50,7 +50,7 @@ class PlacedColumns:
 
 
 def padded(lines: Sequence[Sequence[PlacedToken]], device: torch.device) -> tuple[PlacedColumns, Tensor]:
-    """The lines as a table [B, T], and where it is padding."""
+    """Returns the lines padded into columns [B, T], and a mask of the padding."""
     longest = max(map(len, lines))
     cells = torch.tensor([[*line, *[PlacedToken(0)] * (longest - len(line))] for line in lines], device=device)
     lengths = torch.tensor([len(line) for line in lines], device=device)
@@ -67,14 +67,17 @@ class Script:
     template: Template
     vocabulary: BytePairs
     text: list[PlacedToken]
-    """What is read whole, before any fill."""
+    """The rows of the template's text, which are read before any fill."""
     openings: list[list[PlacedToken]]
     """For each slot, the rows that lead to its first token."""
     running: bool = False
     """Whether an opening's positions go on from the fill before it in its stream."""
 
     def follow(self, last: PlacedToken | None, token: int) -> list[PlacedToken]:
-        """The rows that a token adds. The end of a slot opens the next, and with no `last` row the first."""
+        """Returns the rows that `token` adds.
+
+        An end token opens the next slot, and a `last` of None opens the first.
+        """
         if last is None:
             return self.openings[0]
         if token != self.vocabulary.end:
@@ -101,7 +104,10 @@ def encode_texts(template: Template, vocabulary: BytePairs) -> list[list[int]]:
 
 
 def split(template: Template) -> list[Template]:
-    """A template for each sentence. A whole sentence has no roles, and a missing paragraph is one sentence."""
+    """Splits a template by sentence.
+
+    A sentence without slots has no roles, and a paragraph slot counts as a sentence.
+    """
     text, slots = template.texts[0], []
     for role, following in zip(template.roles, template.texts[1:], strict=True):
         stand_in = " Xx." if role in _CLOSING else " Xx"

@@ -15,9 +15,9 @@ from core.text.template import ROLES, Example, Template
 
 VOCABULARY = 8000
 _CONTROLS = ["<bos>", "<eos>", "<m>", "<bob>", "<eob>"]
-_PLACES = 48  # of each of the three kinds; later ones count as the last
+_PLACES = 48  # The number of positions of each of the three kinds. Later positions count as the last.
 _SPREAD = 0.04
-# Small embeddings suit the output layer. As inputs they are scaled up, or the layers' first noise would drown them.
+# Small embeddings suit the output layer. As inputs they are scaled up, or untrained layers' noise would swamp them.
 _INPUT_GAIN = 8.0
 
 
@@ -34,7 +34,10 @@ def fit_tokenizer(texts: Iterable[str]) -> str:
 
 
 def new_layers(kind: type[nn.Module], count: int, settings: Settings) -> Any:
-    """Of torch's transformer layers. Normalising first lets them train at a high rate after a short warm-up."""
+    """Makes `count` of torch's transformer layers.
+
+    Pre-normalisation allows a high learning rate after a short warm-up.
+    """
     shape = settings["width"], settings["heads"], settings["inner"]
     return nn.ModuleList(kind(*shape, dropout=0.0, batch_first=True, norm_first=True) for _ in range(count))
 
@@ -81,7 +84,7 @@ class Scratch(Network):
         return _INPUT_GAIN * (self.words(rows.token) + self.places(places).sum(-2) / 2 + self.roles(rows.role))
 
     def embed_fills(self, rows: PlacedColumns) -> Tensor:
-        """A fill's rows are also told the tokens on each side, which attention takes long to learn to find."""
+        """Embeds a fill's rows with the tokens on each side of the slot, which attention is slow to learn to find."""
         sides = self.words(torch.stack([rows.before, rows.after], -1)).flatten(-2)
         return self.embed(rows) + _INPUT_GAIN * self.neighbours(sides)
 
@@ -90,7 +93,7 @@ class Scratch(Network):
 
 
 class TrainingBatch:
-    """Examples side by side, for training. Each row of a fill has a target, so `real` are those that are scored."""
+    """A padded batch of examples for training. `real` marks the rows that are not padding, all of which are scored."""
 
     def __init__(self, network: Scratch, examples: Sequence[Example]) -> None:
         self._network = network

@@ -38,7 +38,7 @@ class SelfAttention(Scratch):
         self.layers = new_layers(nn.TransformerDecoderLayer, settings["layers"], settings)
 
     def script(self, template: Template) -> Script:
-        """The places are the segment, the offset from its start, and in a text the offset from its end."""
+        """Lays out the text. A token's positions are its segment and its offsets from that segment's start and end."""
         segments = encode_texts(template, self.vocabulary)
         segments[0].insert(0, self.bos)
         segments[-1].append(self.eos)

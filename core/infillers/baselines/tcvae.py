@@ -73,19 +73,19 @@ def _draw(normal: Normal, key: object) -> Tensor:
 
 
 class Tcvae(Scratch):
-    """The ablations are the settings `latent` of 0 and `shared` false."""
+    """T-CVAE's network. Setting `latent` to 0, or `shared` to false, gives the paper's ablations."""
 
     def __init__(self, settings: weights.Settings) -> None:
         super().__init__(settings)
         width, count, size = settings["width"], settings["layers"], settings["latent"]
         self.layers = new_layers(nn.TransformerEncoderLayer, count, settings)
-        # No layer attends to the text as the last layer would leave it, so that is not computed.
+        # The encoder needs one layer fewer, since nothing attends to the text's output from the last layer.
         self.unshared = None if settings["shared"] else new_layers(nn.TransformerEncoderLayer, count - 1, settings)
         self.latent = Latent(width, settings["heads"], size) if size else None
         self.combination = nn.Sequential(nn.Linear(width + size, width), nn.Tanh(), nn.Linear(width, width))
 
     def script(self, template: Template) -> Script:
-        """The places are the sentence, counted from the first blank's; the position in it; and the blanks so far."""
+        """Lays out the text. A token's positions are its sentence (from the first blank's), offset and blanks so far."""
         parts, blanks = split(template), 0
         first = next(index for index, part in enumerate(parts) if part.roles)
         text = [PlacedToken(self.bos)]
@@ -139,7 +139,7 @@ class Tcvae(Scratch):
         return states + self.combination(both)
 
     def bound(self, examples: Sequence[Example]) -> tuple[Tensor, Tensor, int]:
-        """The bound's two terms in nats, summed over the examples, with z from the posterior; and the tokens read."""
+        """Returns the reconstruction loss and the KL, in nats summed over examples, and the number of tokens read."""
         batch = TrainingBatch(self, examples)
         memory = self.encode(batch.scripts)
         states, _ = self._decode(memory, batch.rows, batch.seen, None)
@@ -153,6 +153,6 @@ class Tcvae(Scratch):
 class TcvaeInfiller(Baseline[Tcvae]):
     @torch.no_grad()
     def begin(self, template: Template, draw: int = 0) -> CachedSteps:
-        """Each `draw` is another z from the prior. `log_probabilities` are those under the first."""
+        """Each `draw` samples a different z from the prior. `log_probabilities` uses draw 0."""
         script = self.network.script(template)
         return CachedSteps(self.network, script, self.network.condition(script, draw))

@@ -47,7 +47,7 @@ Program = Callable[[Ops, Shape], list[Value]]
 
 
 def encode(ops: Ops, shape: Shape) -> list[Value]:
-    """Hidden states [N, D]. The texts are packed, so only attention pays for padding."""
+    """Returns the hidden states [N, D]. The texts lie end to end, and are padded only for attention."""
     x = ops.input("x")  # [N, D]
     padded, packed = ops.input("padded", integer=True), ops.input("packed", integer=True)  # [B, L] and [N]
     bias = ops.input("bias")  # [B, H, L, L]

@@ -1,7 +1,7 @@
-"""T5's encoder and decoder behind NumPy arrays, on any runtime.
+"""T5's encoder and decoder, which take and return NumPy arrays on any runtime.
 
-A text's result does not depend on what shares its batch: lengths are padded to whole vector registers, so sums are
-always taken in the same order. That is what lets a cached result stand for a fresh one.
+A text's result does not depend on the other texts in its batch: lengths are padded to whole vector registers, so sums
+are always taken in the same order. A cached result is therefore identical to a fresh one.
 """
 
 from collections.abc import Iterator, Sequence
@@ -72,7 +72,7 @@ class Encoder:
 
 
 def _batches(lengths: Sequence[int]) -> Iterator[list[int]]:
-    """Indices of texts of like length, few enough at a time to keep memory flat."""
+    """Yields batches of indices of texts of similar length, each small enough to bound the memory used."""
     batch: list[int] = []
     for index in sorted(range(len(lengths)), key=lengths.__getitem__):
         if batch and (len(batch) + 1) * lengths[index] > _BATCH_TOKENS:
@@ -95,7 +95,7 @@ class Decoder:
 
 
 class Tree:
-    """Every continuation decoded for one context. A node is a token; its keys and values are computed and kept once."""
+    """A cache of all continuations of one context. Each node is a token, whose keys and values are computed once."""
 
     def __init__(self, decoder: Decoder, context: np.ndarray) -> None:
         """`context` is the encoder's output, [S, D]."""
@@ -103,7 +103,7 @@ class Tree:
         keys_and_values = decoder.read_context({"x": context})
         self._context = {f"context{index}": part for index, part in enumerate(keys_and_values)}
         self._pools = decoder.runtime.zeros(len(keys_and_values), 256 * decoder.shape.num_heads, decoder.shape.d_kv)
-        self._lineage: list[tuple[int, ...]] = []  # for each node: itself, its parent, and so on
+        self._lineage: list[tuple[int, ...]] = []  # Each node's path to the root, starting with the node itself.
 
     def grow(
         self, parents: Sequence[int], tokens: Sequence[int], roles: Sequence[Role | None]
@@ -114,7 +114,7 @@ class Tree:
         nodes = range(len(self._lineage), len(self._lineage) + len(pasts))
         self._lineage += [(node, *past) for node, past in zip(nodes, pasts, strict=True)]
 
-        # A lone row would go through another kernel, which rounds differently.
+        # A batch of one row is doubled, since it would otherwise use another kernel, which rounds differently.
         copies = 1 if len(pasts) > 1 else 2
         log_probabilities, *new = decoder.step(self.inputs([*parents] * copies, [*tokens] * copies, [*roles] * copies))
         self._keep(new, nodes.start * heads, nodes.stop * heads)

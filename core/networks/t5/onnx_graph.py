@@ -60,7 +60,8 @@ class _Tracer:
         return self._node("RMSNormalization", x, self._constant(self._checkpoint.weight(weight)), epsilon=epsilon)
 
     def linear(self, x: str, weights: Sequence[str], relu_first: bool = False) -> list[str]:
-        # With zero at 0, quantising clips negative values: it is the ReLU, and the rest gets all eight bits.
+        # With a zero point of 0, quantising clips negative values. That applies the ReLU and leaves 8 bits for the
+        # rest.
         zero, levels = (0, 255) if relu_first else (128, 127)
         peak = self._node("ReduceMax", x if relu_first else self._node("Abs", x), self._constant([-1], np.int64))
         peak = self._node("Max", peak, self._constant(1e-12))  # [rows, 1]

@@ -1,4 +1,4 @@
-"""What executes the programs in `layers`, and the choice of it for this machine."""
+"""Defines the interface of a runtime that executes the programs in `layers`, and chooses one for this machine."""
 
 from collections.abc import Callable
 from typing import Protocol
@@ -11,7 +11,7 @@ from core.networks.t5.checkpoint import Checkpoint
 from core.networks.t5.layers import Program, Value
 
 Compiled = Callable[[dict[str, Value]], list[Value]]
-"""Takes NumPy arrays or the runtime's own tensors, and returns its own."""
+"""A compiled program. It takes NumPy arrays or the runtime's tensors, and returns the runtime's tensors."""
 
 
 class Runtime(Protocol):
@@ -22,7 +22,7 @@ class Runtime(Protocol):
     def zeros(self, *shape: int) -> Value: ...
 
     def to_numpy(self, value: Value) -> np.ndarray:
-        """The one place where the host waits for the device."""
+        """Copies a tensor to the CPU. This is the only call that waits for the device."""
 
 
 def choose_runtime(settings: Settings) -> Runtime:

@@ -21,13 +21,14 @@ class TorchRuntime:
     """Weights and their products are in `dtype`. T5's residual stream holds very large values, and stays in fp32."""
 
     def __init__(self, device: str, dtype: torch.dtype, packed: bool = False) -> None:
-        """`packed` gives up the last digits for speed, on a CPU."""
+        """With `packed`, a CPU runs faster at slightly lower precision (see core/networks/packed.py)."""
         self.device, self.dtype, self.packed = device, dtype, packed
         self.name = f"torch {str(dtype).removeprefix('torch.')} on {device}"
 
     def compile(self, program: Program, checkpoint: Checkpoint) -> Compiled:
         ops = _Eager(self, checkpoint)
-        with self._explained():  # ZeroGPU takes only the weights that are on the device before the server starts
+        # Load the weights now, since ZeroGPU takes only those on the device before the server starts.
+        with self._explained():
             program(cast(Ops, _Preloading(ops)), checkpoint.shape)
 
         def run(inputs: dict[str, Value]) -> list[Value]:

@@ -38,7 +38,7 @@ class T5Vocabulary(Vocabulary):
             raise InkfillError(f"{tokenizer_file} has no span sentinels, so its model cannot fill blanks.") from None
         self.pieces = ["" if _CONTROL.fullmatch(piece) else piece.replace(SPACE, " ") for piece, _ in entries]
         self._characters = {piece for piece in self.pieces if len(piece) == 1}
-        # Control tokens are respelt with a line end, which normalised text never holds.
+        # Rename control tokens to contain a line end. Normalised text has none, so it can never produce them.
         unreachable = [(piece if self.pieces[i] else f"\n{i}", score) for i, (piece, score) in enumerate(entries)]
         self._tokenizer = Tokenizer(models.Unigram(unreachable, listed["model"]["unk_id"], False))
         self._tokenizer.pre_tokenizer = pre_tokenizers.Metaspace(SPACE, prepend_scheme="never")

@@ -1,4 +1,4 @@
-"""GPT-2 in A-TIP's or ILM's format, as something to train. Its token and position embeddings stay as they are."""
+"""Trains GPT-2 in A-TIP's or ILM's format. Its token and position embeddings stay frozen."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,13 +20,13 @@ _LORA_SCALE = 2
 # On a CPU, the backward pass goes through only these shares of the inner layers, drawn afresh for each pack of examples
 # (DropBP, Woo et al. 2024). The forward pass goes through all.
 _FOLLOWED = {"attention": 0.5, "mlp": 0.25}
-# The loss's gradient is that of the expected logit less the target's. This many draws estimate it without bias, in
-# place of a backward pass over the whole vocabulary.
+# The loss has the same gradient as the expected logit minus the target's logit. Sampling this many tokens estimates
+# that without bias, and avoids a backward pass over the whole vocabulary.
 _RIVALS = 32
 
 
 class _Lora(nn.Module):
-    """It adds in place. peft's layer copies the wide output three times, which is a twelfth of a step on a CPU."""
+    """A LoRA layer that adds in place. peft's copies the output three times, which costs a twelfth of a CPU step."""
 
     def __init__(self, layer: Conv1D) -> None:
         super().__init__()
@@ -69,8 +69,9 @@ class TrainableGpt2(Trainable):
                     lora.up.data = stored[f"{name}.weight.up"] / _LORA_SCALE
 
     def forward(self, examples: Sequence[Example]) -> Loss:
-        random, layers = Random(repr(examples)), len(self.network.gpt2.h)  # so that a resumed run draws the same
-        # Processes that average their gradients must each have one for every weight.
+        # Seeding with the examples makes a resumed run draw the same numbers.
+        random, layers = Random(repr(examples)), len(self.network.gpt2.h)
+        # Layers are skipped only in a single process, since averaging across processes needs every gradient.
         thrifty = self.network.device.type == "cpu" and not torch.distributed.is_initialized()
 
         def followed(part: str, layer: int) -> bool:

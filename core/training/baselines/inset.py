@@ -1,4 +1,4 @@
-"""INSET as something to train. Its three parts learn side by side from the same passages, and share no gradient.
+"""Trains INSET. Its three parts learn side by side from the same passages, and share no gradient.
 
 - The decoder writes the masked sentence from its vector, which is made noisy in two ways: 15% of it is dropped, and it
   is moved some or all of the way to the predicted vector, the only kind that it will get when filling.
@@ -31,8 +31,8 @@ SETTINGS: weights.Settings = {"encoder": MINILM, "width": 256, "heads": 4, "laye
 _CACHED_VECTORS = 300_000  # about 600 MB
 _DROPPED = 0.15
 _KEYWORD_COUNTS = (0, 0, 0, 0, 0, 1, 2, 2, 3, 6)
-# The cosine loss alone draws every prediction towards the average sentence, which is near all others. So the true
-# sentence is also to be picked out from other passages' sentences.
+# The cosine loss alone pulls every prediction towards the average sentence. So a contrastive loss also rewards picking
+# the true sentence out from the sentences of other passages.
 _CONTRAST = 0.5
 _SHARPNESS = 20.0
 _COUNTED_PASSAGES = 4000
@@ -59,7 +59,7 @@ class TrainableInset(Trainable):
         self._common = {token for token, _ in counts.most_common(_COMMON_TOKENS)}
 
     def forward(self, examples: Sequence[Example]) -> Loss:
-        random = Random(repr(examples))  # so that a resumed run draws the same
+        random = Random(repr(examples))  # Seeding with the examples makes a resumed run draw the same numbers.
         passages = [_completed(example) for example in examples]
         planning, figures = self._plan([[sentence for sentence, _ in passage] for passage in passages], random)
         true = self.network.planner.encoder([sentence for passage in passages for sentence, own in passage if own])
@@ -73,7 +73,7 @@ class TrainableInset(Trainable):
         return Loss(nats, tokens, nats + planning, figures)
 
     def held_out(self, examples: Sequence[Example]) -> Loss:
-        """As it fills: from the predicted vector, and over the whole vocabulary."""
+        """Measures the loss as filling would see it: from the predicted vector, and over the whole vocabulary."""
         passages = [[sentence for sentence, _ in _completed(example)] for example in examples]
         _, figures = self._plan(passages, Random(repr(examples)))
         states, rows, targets, tokens = self._decode(examples, self._predicted(examples))
@@ -106,7 +106,10 @@ class TrainableInset(Trainable):
         return loss, tuple(each.sum().item() / max(1, len(each)) for each in shown)
 
     def _decode(self, examples: Sequence[Example], vectors: Tensor) -> tuple[Tensor, PlacedColumns, Tensor, int]:
-        """The scored rows' states, those rows and their targets; and the rows read. They lie in one line, unpadded."""
+        """Decodes all the examples as one unpadded sequence.
+
+        Returns the states of the scored rows, those rows, their targets, and the number of rows read.
+        """
         network, line, targets = self.network, list[PlacedToken](), []
         for example in examples:
             rows, own = network.script(example.template).lay_out(example)
@@ -120,8 +123,11 @@ class TrainableInset(Trainable):
         return states[scored], table[scored], wanted[scored], len(line)
 
     def _sampled_nats(self, states: Tensor, rows: PlacedColumns, targets: Tensor, random: Random) -> Tensor:
-        """The whole vocabulary would cost as much as the rest of distilgpt2. So the softmax is over the end, the
-        common tokens, the targets, and a sample of the others that is weighted to stand for them all."""
+        """Estimates the loss with a sampled softmax, since the full one would cost as much as the rest of distilgpt2.
+
+        It covers the end token, the common tokens, the targets, and a sample of the others that is weighted to stand
+        for them all.
+        """
         network, end = self.network, self.network.vocabulary.end
         certain = self._common.union(targets.tolist(), [end])
         others = [token for token in range(len(network.embeddings)) if token not in certain]

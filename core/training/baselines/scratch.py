@@ -1,4 +1,4 @@
-"""`self-attn` and `tcvae`, as things to train. A new model fits its tokenizer to the training text first."""
+"""Trains `self-attn` and `tcvae`. A new model first fits its tokenizer to the training text."""
 
 import hashlib
 from collections.abc import Callable, Sequence
@@ -29,11 +29,14 @@ SHAPES: dict[str, dict[str, weights.Settings]] = {
 """What `--model FAMILY:SHAPE` starts from."""
 
 FREE_NATS = 6.0
-"""The KL that an example may have at no cost. Without this the decoder learns to do without z, and the KL dies."""
+"""Each example may have this much KL without penalty.
+
+Otherwise the decoder learns to ignore z, and the KL falls to 0.
+"""
 # On a CPU, fused attention has a slower backward pass than plain attention for sentences this short.
 _ATTENTION = SDPBackend.MATH
 _FIRST_KL_WEIGHT = 0.05
-_ANNEALING = 0.25  # of the run
+_ANNEALING = 0.25  # The KL's weight rises to 1 over about this share of the run.
 
 Kind = TypeVar("Kind", bound=Scratch)
 
@@ -71,7 +74,7 @@ class TrainableSelfAttention(_FromScratch[SelfAttention]):
 
 
 class TrainableTcvae(_FromScratch[Tcvae]):
-    """It is validated by the whole bound, so that z gains nothing by carrying the answer."""
+    """Validation uses the whole variational bound, so that the model cannot score well by hiding the answer in z."""
 
     batch, batches = 16, 2
     figures = ("KL",)

@@ -1,4 +1,4 @@
-"""Gradient steering's view of `atip` and `ilm`. The history is the corrupted text and the answers so far."""
+"""Lets gradient steering work on `atip` and `ilm`. The history is the corrupted text and the answers so far."""
 
 from collections.abc import Generator, Sequence
 from typing import cast

@@ -21,12 +21,12 @@ from core.text.template import ROLES, Example, Template
 TEXT = -1
 PLACES = 48
 KINDS = 1 + 3 * len(ROLES)
-"""Text; then for each role its [Mask], its [Answer] and the tokens of its answer."""
+"""The number of kinds of token: plain text, and for each role its [Mask], its [Answer] and its answer's tokens."""
 _NEAR = 3
 
 
 class Sight(IntEnum):
-    """How one token sees another. `Network.read` says what is done with each."""
+    """How one token attends to another. `Gpt2Network.read` applies each kind."""
 
     NONE = 0
     BEHIND = 1
@@ -54,7 +54,7 @@ class InputToken(NamedTuple):
 
 
 class InputColumns:
-    """Rows as columns: a tensor [T] for each field."""
+    """Input tokens stored by field, with a tensor [T] for each."""
 
     def __init__(self, rows: Sequence[InputToken], device: torch.device) -> None:
         columns = torch.tensor(rows, device=device).T
@@ -64,20 +64,20 @@ class InputColumns:
 @dataclass(frozen=True)
 class Format:
     bidirectional: bool
-    """A-TIP's attention and two-level positions, or else ILM's causal attention and plain positions."""
+    """True for A-TIP's attention and two-level positions; false for ILM's causal attention and plain positions."""
 
     def sights(self, queries: InputColumns, keys: InputColumns, earlier: Tensor) -> Tensor:
-        """[Q, K], for tables of one example. `earlier` says which keys are the query or come before it."""
+        """Returns how each query sees each key, as [Q, K]. `earlier` marks the keys at or before the query."""
         sights = torch.where(earlier, Sight.BEHIND, Sight.NONE)
         if not self.bidirectional:
             return sights
         slot, anchor = queries.slot[:, None], queries.anchor[:, None]
         text, ahead = keys.slot == TEXT, keys.anchor - anchor
-        # The start token sees only itself: GPT-2's heads rest on it when they have nothing to look for.
+        # The start token sees only itself, because GPT-2's heads attend to it by default.
         reading, answering = text & (slot == TEXT) & (anchor > 0), text & (slot != TEXT)
         sights[reading & (ahead > 0)] = Sight.TEXT_NEAR
         sights[reading & (ahead > _NEAR)] = Sight.TEXT_FAR
-        sights[answering & (ahead >= -1)] = Sight.ANSWER_NEAR  # behind it, [Answer] stands for the token before
+        sights[answering & (ahead >= -1)] = Sight.ANSWER_NEAR  # The token before the [Mask] counts as near too.
         sights[answering & (ahead > _NEAR)] = Sight.ANSWER_FAR
         sights[earlier & ~text & (keys.slot < slot)] = Sight.ANSWERED
         sights[:, keys.anchor == 0] = Sight.START
@@ -100,7 +100,7 @@ class Layout:
             tokens += [gap, *vocabulary.encode_joined(text)]
         kinds = {index: 1 + role for index, role in zip(self._masks, self._roles, strict=True)}
         self._tokens = [*tokens, self.end]
-        # Read causally, an end of text would tell GPT-2 that what follows is another document.
+        # With causal attention, an end-of-text token would tell GPT-2 that the answers are another document.
         tokens.append(self.end if format_.bidirectional else gap)
         self.text = [InputToken(token, kinds.get(i, 0), i, 0, TEXT, i, 0) for i, token in enumerate(tokens)]
 

@@ -17,7 +17,7 @@ from core.networks.pretrained import Pretrained
 from core.text.template import Example
 
 _AHEAD = ((Sight.TEXT_NEAR, Sight.ANSWER_NEAR), (Sight.TEXT_FAR, Sight.ANSWER_FAR))
-# Adam moves every weight at one pace. These factors set the pace at which each added weight acts.
+# Adam changes all weights at about the same rate, so these factors set how fast each added weight takes effect.
 _BIAS_GAIN = 30.0
 _GATE_GAIN = 10.0
 _AFTER_GAIN = 0.05
@@ -25,7 +25,7 @@ _END_GAIN = 0.1
 _PACKED_TOKENS = 128  # on a CPU; attention grows with the square of a pack's length
 
 Followed = Callable[[str, int], bool]
-"""Whether the gradient goes back through a layer's "attention" or "mlp". It always goes round them."""
+"""Whether to backpropagate through a layer's "attention" or "mlp". The residual path always carries the gradient."""
 
 
 def _always(_part: str, _layer: int) -> bool:
@@ -39,13 +39,13 @@ class Answers(NamedTuple):
     rows: InputColumns
     targets: Tensor
     lengths: list[int]
-    """The rows of each slot."""
+    """The number of rows in each slot."""
     read: int
-    """All rows, with those of the texts."""
+    """The number of rows that were read, including those of the texts."""
 
 
 class Added(nn.Module):
-    """All start at zero, where the model goes on with the text before a blank as GPT-2 would."""
+    """The weights added to GPT-2. They start at zero, so at first it simply continues the text before a blank."""
 
     def __init__(self, width: int, layers: int, heads: int) -> None:
         super().__init__()
@@ -64,10 +64,10 @@ def _outside(seen: Tensor) -> Tensor:
 
 
 class _Attention:
-    """Attention in both directions, from heads that have only ever looked back.
+    """Makes attention bidirectional for heads that were pre-trained only to look back.
 
-    Such heads favour the latest position, so in one softmax the tokens ahead would drown the rest. Instead the tokens
-    behind, those just ahead and those far ahead each have a softmax, and a head adds the last two through its gates.
+    Such heads favour the latest position, so in a single softmax the tokens ahead would take all the weight. Instead
+    the tokens behind, those just ahead and those far ahead each get a softmax, and learned gates add in the last two.
     """
 
     def __init__(self, sights: Tensor, added: Added) -> None:
@@ -156,12 +156,12 @@ class Gpt2Network(nn.Module):
         return logits.log_softmax(-1)
 
     def logits(self, states: Tensor, rows: InputColumns, tokens: Tensor) -> Tensor:
-        """Those behind `predict`, for only some tokens [T, K]."""
+        """Returns the logits that `predict` uses, for only the given tokens [T, K]."""
         logits = (self.gpt2.wte(tokens) @ states[:, :, None])[:, :, 0]
         return torch.where(tokens == self.vocabulary.end, self._end_logits(states, rows)[:, None], logits)
 
     def _end_logits(self, states: Tensor, rows: InputColumns) -> Tensor:
-        """They start as those of the token after the blank: an answer is over when the text can go on."""
+        """Returns the logits for ending the answer. Before training, they equal those of the token after the blank."""
         added = self.added
         end = (states * (self.gpt2.wte(rows.after) + _END_GAIN * added.end)).sum(1)
         return end + self._after(rows) @ added.end_after + _BIAS_GAIN * added.end_kinds[rows.kind]

@@ -1,7 +1,7 @@
-"""What a discriminator on GPT-2 looks at: the pre-trained model's states halfway up, averaged.
+"""Computes features for discriminators on GPT-2: the mean of the pre-trained model's middle-layer states.
 
-No adapter is merged in, so a head serves every GPT-2 infiller and outlives any retraining of them. The upper
-layers are for predicting the next token: a head on them is less accurate, and twice as slow.
+No adapter is merged in, so one head works for every GPT-2 infiller, even after that is retrained. The upper layers
+specialise in predicting the next token, and a head on them is less accurate and twice as slow.
 """
 
 from collections.abc import Sequence

@@ -17,7 +17,7 @@ class Step(NamedTuple):
     rows: list[InputToken]
     sights: Tensor
     history: Tensor
-    """The keys and values before them, A-TIP's H: [layers, 2, heads, tokens, D / heads]. It is a copy."""
+    """A copy of the earlier keys and values, which A-TIP calls H: [layers, 2, heads, tokens, D / heads]."""
 
 
 class Gpt2Tree:
@@ -31,7 +31,8 @@ class Gpt2Tree:
         _, self._pool = network.read(
             network.embed(InputColumns(self._rows, network.device)), network.own_sights(self._rows)
         )
-        self._lineage: dict[int, tuple[int, ...]] = {self.root: ()}  # the answers' nodes, up to and with each
+        # Maps each node to the answer nodes that lead to it, itself included.
+        self._lineage: dict[int, tuple[int, ...]] = {self.root: ()}
 
     def step(self, parents: Sequence[int], tokens: Sequence[int]) -> Step:
         """For a token under each parent. The history is the text, then the nodes that lead to any of the parents."""
