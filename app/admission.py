@@ -20,7 +20,7 @@ PLACES_OF_AN_ADDRESS = 16
 PLACES_OF_A_VISITOR = 4
 PLACES_OF_THE_OWNER = 48
 VISITORS_AT_AN_ADDRESS = 5  # an address is allowed as much as this many visitors
-CALLS_A_MINUTE = 1_200  # of any route but the raters'
+CALLS_A_MINUTE = 1_200  # counts calls to every route except the raters'
 SECONDS_OF_A_CALL = 0.02  # a call that takes more CPU time counts as several
 STORED_CHARACTERS_AN_HOUR = 50_000_000
 PASSWORD_ATTEMPTS = 5  # from one address in a quarter of an hour
@@ -34,7 +34,7 @@ class Busy(InkfillError):
     """The request is sound, and may be made again after `retry` seconds. Routes answer 429."""
 
     def __init__(self, message: str, retry: float) -> None:
-        super().__init__(message)
+        super().__init__(message, "busy")
         self.retry = math.ceil(retry)
 
 
@@ -49,10 +49,11 @@ class Allowance:
 
     def __init__(self, amount: float, period: float, clock: Callable[[], float]) -> None:
         self._rate, self._period, self._clock = amount / period, period, clock
-        self._whole_at: OrderedDict[object, float] = OrderedDict()  # the least recently spent first
+        # Maps a key to the time when its allowance is whole again. The key that spent longest ago comes first.
+        self._whole_at: OrderedDict[object, float] = OrderedDict()
 
     def wait(self, key: object, amount: float) -> float:
-        """The seconds until the key has that much."""
+        """Returns how many seconds must pass before the key can spend `amount`."""
         now = self._clock()
         return max(0.0, max(self._whole_at.get(key, now) - now, 0) + amount / self._rate - self._period - 1e-6)
 
@@ -73,14 +74,14 @@ class Limit:
         self._lock = threading.RLock()
 
     def take(self, sender: Sender, amount: float) -> None:
-        """Spends it, or raises Busy."""
+        """Spends the amount, or raises Busy if the sender or their address has too little left."""
         with self._lock:
             if wait := max(self._own.wait(sender, amount), self._shared.wait(sender.address, amount)):
                 raise Busy(f"{self._refusal} Try again in {_duration(wait)}.", wait)
             self.charge(sender, amount)
 
     def charge(self, sender: Sender, amount: float) -> None:
-        """For what is known only afterwards. It may leave a debt."""
+        """Spends an amount that is known only after the work, even if that leaves the sender in debt."""
         with self._lock:
             self._own.spend(sender, amount)
             self._shared.spend(sender.address, amount)
@@ -102,7 +103,7 @@ class Admission:
 
     @contextmanager
     def place(self, sender: Sender | None) -> Iterator[None]:
-        """A place in the queue for the model. None stands for the owner, whom visitors cannot crowd out."""
+        """Holds a place in the queue for the model. None stands for the owner, whom visitors cannot crowd out."""
         most: dict[object, int] = {None: PLACES_OF_THE_OWNER}
         if sender:
             most = {Sender: PLACES, sender.address: PLACES_OF_AN_ADDRESS, sender: PLACES_OF_A_VISITOR}
@@ -121,7 +122,7 @@ class Admission:
 
     @contextmanager
     def metered(self, sender: Sender) -> Iterator[None]:
-        """One turn at the model. So a long draft ends at the window where its writer's budget does."""
+        """Charges for one turn at the model, so a long draft stops at the window where the budget runs out."""
         self._seconds.take(sender, 0)
         started = self._clock()
         try:
@@ -131,7 +132,7 @@ class Admission:
 
     @contextmanager
     def password_attempt(self, address: str) -> Iterator[None]:
-        """Counts a failure inside. Past the limit, even the right password is not looked at."""
+        """Counts an error in the block as a wrong password. Past the limit, even the right one is refused."""
         with self._lock:
             if wait := max(self._attempts.wait(address, 1), self._all_attempts.wait(None, 1)):
                 raise Busy(f"Too many wrong passwords have been tried. Try again in {_duration(wait)}.", wait)

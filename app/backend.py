@@ -32,10 +32,10 @@ class Backend:
         self.keeper = Keeper(settings, store)
         listed = (name.strip() for name in settings.models.split(","))
         self.models = list(dict.fromkeys([DEFAULT_MODEL, *filter(None, listed)]))
-        """What a public server offers."""
+        """The models that a public server offers."""
         self.load_failure = ""
         self._preload = False
-        self._wanted = threading.Lock()  # taken for good by the first to need the model
+        self._wanted = threading.Lock()  # The first caller to need the model takes this, and never releases it.
         self._closing = threading.Event()
 
     @classmethod
@@ -59,7 +59,7 @@ class Backend:
         self.keeper.close()
 
     def local(self) -> tuple[Store, str]:
-        """The store and its one writer, for what a public server does not offer."""
+        """Returns the store and the id of its one writer. A public server refuses."""
         if self.public:
             raise InkfillError("This Inkfill is public, so it stores no draft. The page keeps them in your browser.")
         return self._store, self._store.local_writer

@@ -1,4 +1,4 @@
-"""Who is let in. In local mode that is this computer's own programs and Inkfill's own page, and no other website."""
+"""Decides who is let in. Local mode admits this computer's programs and Inkfill's own page, but no other website."""
 
 import re
 from ipaddress import ip_address
@@ -6,6 +6,9 @@ from ipaddress import ip_address
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from app.refusals import refusal
+from app.visit import Forbidden
 
 # Gradio's routes that take in or hand out files. Inkfill uses none of them.
 _FILE_ROUTES = re.compile(r"/gradio_api/(?:upload|file[=/]|proxy=|process_recording|stream/|deep_link)")
@@ -27,8 +30,8 @@ class Gate:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
-        if refusal := self._refusal(scope):
-            return await JSONResponse({"error": refusal}, 403)(scope, receive, send)
+        if reason := self._refusal(scope):
+            return await JSONResponse(refusal(Forbidden(reason)), 403)(scope, receive, send)
 
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":

@@ -9,10 +9,8 @@ from contextlib import suppress
 from contextvars import copy_context
 from typing import Any
 
-from app.admission import Busy
-from app.faults import UNFORESEEN, log_fault
+from app.refusals import refusal
 from app.visit import Visit
-from core.base.errors import InkfillError
 
 HEARTBEAT_SECONDS = 0.5
 _M_ARENA_MAX = -8  # from glibc's malloc.h
@@ -27,9 +25,9 @@ def share_one_heap() -> None:
 
 
 async def run_job(visit: Visit, work: Work) -> AsyncGenerator[dict[str, Any]]:
-    """An `{"item"}` for each thing that `work(stop)` yields, then `{"end"}` or `{"error"}`; and `{}` in a silence.
+    """Yields an `{"item"}` for each thing that `work(stop)` yields, and then an `{"end"}` or a refusal.
 
-    An error has `retry`, in seconds, if the server is only busy. Closing the generator sets `stop`.
+    While there is nothing to send, it yields `{}` as a heartbeat. Closing the generator sets `stop`.
     """
     loop, stop = asyncio.get_running_loop(), threading.Event()
     messages: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
@@ -61,10 +59,5 @@ def _run(visit: Visit, work: Work, stop: threading.Event, send: Callable[..., No
             for item in work(stop):
                 send(item=item)
         send(end=True)
-    except Busy as error:
-        send(error=str(error), retry=error.retry)
-    except InkfillError as error:
-        send(error=str(error))
     except Exception as error:
-        log_fault(error)
-        send(error=UNFORESEEN)
+        send(**refusal(error))

@@ -27,7 +27,7 @@ class Keeper:
 
     @property
     def warning(self) -> str:
-        """Empty while the data would outlive a restart."""
+        """Says why data could be lost at a restart. It is empty when the data is safe."""
         if self._failure:
             return f"The last backup failed. {self._failure}"
         if self._settings.database_url or not is_temporary(self._settings.home):
@@ -67,7 +67,7 @@ class Keeper:
             self.try_backup()
 
     def try_backup(self) -> None:
-        """If there is a folder. A failure is logged."""
+        """Makes a backup if there is a folder for backups. A failure is logged, not raised."""
         try:
             if self.folder:
                 self.back_up()
@@ -79,7 +79,7 @@ class Keeper:
 
 
 def is_temporary(folder: Path) -> bool:
-    """On a Space, whatever is not mounted is."""
+    """Whether a restart would empty the folder. On a Space, that is true of every folder that is not mounted."""
     folder = folder.expanduser().resolve()
     disks = {Path(disk.mountpoint): disk.fstype for disk in psutil.disk_partitions(all=True)}
     mount = next((path for path in (folder, *folder.parents) if path in disks), Path("/"))

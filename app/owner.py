@@ -1,4 +1,4 @@
-"""Tells the owner of a public server from its visitors. The password buys a signed pass that any replica honours."""
+"""Tells the owner of a public server from its visitors. Signing in gives a pass that every replica accepts."""
 
 import hmac
 import time

@@ -1,4 +1,4 @@
-"""Builds the Gradio app and serves it."""
+"""Launches the site with its routes and guards, and runs it until it is told to stop."""
 
 import errno
 import logging
@@ -12,15 +12,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import gradio as gr
 from starlette.middleware import Middleware
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 import assets
-from app.api import add_api
 from app.backend import Backend
 from app.cli.common import read_settings
 from app.gate import Gate, is_loopback
+from app.gradio_site import GradioSite
 from app.jobs import share_one_heap
 from app.routes import page_routes
 from core.base import limits
@@ -28,37 +27,17 @@ from core.base.errors import InkfillError
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 7860
-API_CALLS = (
-    100  # under way, and as many again waiting: more than get a place at the model, so that the rest hear "busy"
-)
-REQUEST_BYTES = 2 * limits.DOCUMENT_BYTES  # a file in base64, with its text
+REQUEST_BYTES = 2 * limits.DOCUMENT_BYTES  # This leaves room for a file in base64 together with its text.
 _PRIVATE_NETWORKS = "127.0.0.1,::1,10.0.0.0/8,172.16.0.0/12,192.168.0.0/16"
 
 WEB = Path(assets.__file__).with_name("web")
-_STYLES = ("base", "layout", "results", "visitor")
-_HEAD = "".join(f'<link rel="stylesheet" href="inkfill/web/{name}.css">' for name in _STYLES)
 
 
-class Site(gr.Blocks):
+class Site(GradioSite):
     """The page and the API. Building it opens no database and loads no model; launching it does."""
 
-    backend: Backend
-
     def __init__(self) -> None:
-        super().__init__(title="Inkfill", analytics_enabled=False, fill_width=True)
-        with self:
-            # Gradio evaluates its templates as JavaScript, so this one is static and the scripts draw all text.
-            gr.HTML(
-                html_template=(WEB / "editor.html").read_text("utf-8"),
-                js_on_load=(WEB / "start.js").read_text("utf-8"),
-                apply_default_css=False,
-            )
-            add_api(lambda: self.backend)
-        self.queue(max_size=API_CALLS, api_open=False)
-        # After each call, Gradio would summarise the last 10,000 in pandas, for a monitoring page that is off.
-        self._queue.ANALYTICS_MAX_EVENTS, self._queue.ANAYLTICS_CACHE_FREQUENCY = 2 * API_CALLS, sys.maxsize
-        # It would also look at its empty queue 1,000 times a second, each time taking the GIL from the model's thread.
-        self._queue.sleep_when_free, self._queue.progress_update_sleep_when_free = 0.02, 0.5
+        super().__init__(WEB)
 
     def launch(  # type: ignore[override]
         self,
@@ -82,46 +61,28 @@ class Site(gr.Blocks):
         self.backend = Backend.open(settings, public)
         if preload:
             self.backend.plan_preload()
-        theme = gr.themes.Base(font=["system-ui"], font_mono=["monospace"])
-        ours: dict[str, Any] = {
+        guards = [Middleware(Gate, public=public), Middleware(RequestBodyLimitMiddleware, max_body_size=REQUEST_BYTES)]
+        ours = self.launch_options(page_routes(self.backend, WEB), guards) | {
             "server_name": host,
             "server_port": port,
-            "share": False,
-            "theme": theme.set(body_background_fill="#f4f2ec", body_background_fill_dark="#17181b"),
-            "head": _HEAD,
-            "favicon_path": WEB / "icon.svg",
-            "footer_links": [],
             "blocked_paths": [str(settings.home.expanduser()), str(settings.cache.expanduser())],
-            "max_threads": API_CALLS,
-            "run_history": False,
-            "enable_monitoring": False,
-            "ssr_mode": False,
-            "mcp_server": False,
-            "pwa": False,
-            "num_workers": 0,
-            "app_kwargs": {
-                "routes": page_routes(self.backend, WEB),
-                "middleware": [
-                    Middleware(Gate, public=public),
-                    Middleware(RequestBodyLimitMiddleware, max_body_size=REQUEST_BYTES),
-                ],
-            },
         }
         launched = super().launch(**(ours | options), prevent_thread_lock=True)
-        self.backend.start()  # only now, so that it does not slow the page's start
+        self.backend.start()  # Starting it earlier would slow the page's start.
         if not prevent_thread_lock:
             self.block_thread()
         return launched
 
     def block_thread(self) -> None:
-        """Until Ctrl+C, or the SIGTERM that a host sends before it takes the disk away."""
+        """Waits for Ctrl+C, or for the SIGTERM that a host sends before it takes the disk away."""
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             with suppress(KeyboardInterrupt):
                 while self.is_running:
                     time.sleep(0.1)
-            self.backend.keeper.try_backup()  # closing takes seconds, and the host may not wait for the one after it
+            # Closing takes seconds, and the host may not wait for the backup that follows it.
+            self.backend.keeper.try_backup()
         finally:
             self.close(verbose=False)
 
@@ -145,7 +106,7 @@ class Site(gr.Blocks):
         self.block_thread()
 
     def main(self) -> None:
-        """`serve` as a program: a failure is one line, not a traceback."""
+        """Runs `serve` as a program, so that a failure is printed as one line with no traceback."""
         logger = logging.getLogger("inkfill")
         logger.setLevel(logging.INFO)
         logger.addHandler(logging.StreamHandler())

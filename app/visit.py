@@ -22,6 +22,9 @@ VISITOR_HEADER = "x-inkfill-visitor"
 class Forbidden(InkfillError):
     """The sender lacks the right. Routes answer 403."""
 
+    def __init__(self, message: str) -> None:
+        super().__init__(message, "forbidden")
+
 
 @dataclass(frozen=True)
 class Visit:
@@ -30,7 +33,7 @@ class Visit:
     host: str = ""
     """The sender's network address, as the server or a proxy that it trusts saw it."""
     session: str = ""
-    """What tells callers of the HTTP API apart, if they send no token."""
+    """Gradio's session id, which tells callers of the HTTP API apart if they send no token."""
 
     @cached_property
     def is_owner(self) -> bool:
@@ -88,7 +91,7 @@ class Visit:
 
 
 def _network(host: str) -> str:
-    """One subscriber has a whole /64 of IPv6."""
+    """Returns the address that limits are counted for. In IPv6 that is the /64, since one subscriber has all of it."""
     try:
         address = ip_address(host)
     except ValueError:

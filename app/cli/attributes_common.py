@@ -29,14 +29,14 @@ def open_workshop() -> "Workshop":
 
 
 def reporting_task() -> "Task":
-    """It prints its status every few seconds, so quick work prints none."""
+    """Returns a task that prints its status every few seconds, so quick work prints none."""
     from core.workshop.workshop import Task
 
     class Reporting(Task):
         reported = time.monotonic()
 
-        def say(self, status: str) -> None:
-            super().say(status)
+        def say(self, status: str, progress: tuple[int, int] | None = None) -> None:
+            super().say(status, progress)
             if time.monotonic() - self.reported >= _SECONDS_BETWEEN_REPORTS:
                 self.reported = time.monotonic()
                 say(status)
@@ -49,7 +49,7 @@ def say(news: str) -> None:
 
 
 def print_table(rows: Sequence[Sequence[object]]) -> None:
-    """Indented, with the first column to the left and the others to the right."""
+    """Lays out an indented table, with the first column aligned left and the others right."""
     cells = [[one_line(str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for first, *rest in cells:

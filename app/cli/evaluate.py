@@ -10,9 +10,9 @@ from rich.progress import Progress
 from app.cli import common
 from app.cli.common import print_table
 from core.base.schema import validate
-from core.evaluation.comparison.plan import Plan
+from core.evaluation.comparison.plan import ComparisonPlan
 
-_DEFAULTS = {name: field.default for name, field in Plan.model_fields.items()}
+_DEFAULTS = {name: field.default for name, field in ComparisonPlan.model_fields.items()}
 _FILLS_A_LINE = 10
 
 
@@ -57,7 +57,7 @@ def evaluate(
         "sweeps": sweep,
         "seed": seed,
     }
-    plan = validate(Plan, {name: value for name, value in asked.items() if value is not None})
+    plan = validate(ComparisonPlan, {name: value for name, value in asked.items() if value is not None})
     design = Design(plan)
 
     from core.evaluation.comparison import folder, run, tables

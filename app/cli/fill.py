@@ -116,7 +116,7 @@ def _draft(draft: str | None, file: Path | None) -> str | None:
 
 
 def _checked(fields: object) -> FillRequest:
-    """The engine checks too, but only after seconds of imports."""
+    """Checks the draft early. The engine checks it too, but only after seconds of imports."""
     request = validate(FillRequest, fields)
     check_blanks(request.draft, find_blanks(request.draft))
     return request

@@ -13,7 +13,7 @@ from core.files.texts import read_rows
 
 if TYPE_CHECKING:
     from core.attributes.reader import Reader
-    from core.evaluation.report import Report
+    from core.evaluation.report import EvaluationReport
 
 commands = typer.Typer(help="Print the figures in docs/measurements.md. For developers: these commands may change.")
 
@@ -27,7 +27,7 @@ def _texts(path: Path) -> list[str]:
     return [row.text for row in read_rows(path)]
 
 
-def _print(report: "Report") -> None:
+def _print(report: "EvaluationReport") -> None:
     for output in report.outputs:
         print(printable(output))
     for name, figure in report.figures.items():
@@ -238,7 +238,7 @@ def fit_sentiment(
     out: Annotated[Path, typer.Option(help="The file to write.")],
 ) -> None:
     """Fit the shipped sentiment discriminator, and print its test scores. For developers: it may change."""
-    from core.evaluation.report import Report
+    from core.evaluation.report import EvaluationReport
     from core.networks.t5.checkpoint import T5_BASE, Checkpoint
     from core.workshop import sentiment
 
@@ -247,4 +247,4 @@ def fit_sentiment(
     read = _reader(cached=50_000).texts  # both fits read the same texts
     discriminator = sentiment.fit_sentiment(sst5, yelp, stories, read, Checkpoint(T5_BASE).vocabulary.pieces)
     out.write_bytes(discriminator.to_bytes())
-    _print(Report({**sentiment.score_sentiment(discriminator, sst5, yelp, read)}))
+    _print(EvaluationReport({**sentiment.score_sentiment(discriminator, sst5, yelp, read)}))

@@ -36,7 +36,7 @@ def _scores(candidate: Candidate) -> str:
 
 
 def _changes(candidate: Candidate) -> list[str]:
-    """Where gradient steering changed a token."""
+    """Describes each place where gradient steering changed a token."""
     return [
         f"blank {number}: {_quoted(token.rival)} became {_quoted(''.join(each.text for each in tokens[place:]))}, "
         f"gain {token.gain:+.2f}"
@@ -51,7 +51,7 @@ def _quoted(rest: str | None) -> str:
 
 
 def _text(result: FillResult, candidate: Candidate) -> list[tuple[str, str]]:
-    """Pieces with their styles. Of a long draft, only the words around each fill."""
+    """Returns pieces of text with their styles. A long draft is cut down to the words around each fill."""
     edges = [0, *(offset for blank in result.blanks for offset in (blank.start, blank.end)), len(result.draft)]
     gaps = [result.draft[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
     if len(result.draft) > WHOLE_DRAFT_CHARACTERS:

@@ -258,7 +258,7 @@ def _read_wording(**files: Path | None) -> dict[str, object]:
 
 @contextmanager
 def _replacing(file: Path) -> Iterator[Path]:
-    """A place to write, which becomes `file` only if all goes well."""
+    """Gives a temporary path to write to, which replaces `file` only if the writing succeeds."""
     try:
         with TemporaryDirectory(dir=file.parent) as folder:
             yield Path(folder, "partial")

@@ -8,12 +8,12 @@ from rich.console import Console
 from rich.progress import Progress
 
 from core.base.schema import validate
-from core.training.plan import FULL_LEARNING_RATE, LORA_LEARNING_RATE, Plan
+from core.training.plan import FULL_LEARNING_RATE, LORA_LEARNING_RATE, TrainingPlan
 
 if TYPE_CHECKING:
     from core.training.loop import History
 
-_DEFAULTS = {name: field.default for name, field in Plan.model_fields.items()}
+_DEFAULTS = {name: field.default for name, field in TrainingPlan.model_fields.items()}
 _STEPS_A_LINE = 10
 
 
@@ -58,7 +58,7 @@ def train(
         "patience": patience,
         "seed": seed,
     }
-    plan = validate(Plan, {name: value for name, value in asked.items() if value is not None})
+    plan = validate(TrainingPlan, {name: value for name, value in asked.items() if value is not None})
 
     from core.training.run import run
 

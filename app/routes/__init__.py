@@ -17,7 +17,7 @@ THREADS = 16
 
 
 class _Revalidated(StaticFiles):
-    """Without this, a browser may mix cached scripts with those of a newer Inkfill."""
+    """Makes browsers check each file, so that they never mix cached scripts with those of a newer Inkfill."""
 
     def file_response(self, *args: Any, **kwargs: Any) -> Response:
         response = super().file_response(*args, **kwargs)
@@ -28,7 +28,7 @@ class _Revalidated(StaticFiles):
 _GROUPS = (writing, drafts, edits, files, owner, attributes, studies, rating)
 HANDLERS = {name: handler for group in _GROUPS for name, handler in group.HANDLERS.items()}
 PAGES = ("attributes", "studies", "rate")
-"""Beside the editor: /NAME shows assets/web/NAME/index.html."""
+"""The pages other than the editor. /NAME shows assets/web/NAME/index.html."""
 
 
 def page_routes(backend: Backend, web: Path) -> list[BaseRoute]:

@@ -17,19 +17,19 @@ from core.store.discriminators import SHIPPED
 from core.workshop import description
 
 
-class Named(Input):
+class AttributeRequest(Input):
     name: Term
 
 
-class Sentence(Named):
+class Sentence(AttributeRequest):
     text: str = Field(min_length=1, max_length=limits.FILL_CHARACTERS)
 
 
-class Rollback(Named):
+class Rollback(AttributeRequest):
     version: int | None = None
 
 
-class OfLesson(Named):
+class OfLesson(AttributeRequest):
     lesson: Term
 
 
@@ -42,12 +42,12 @@ def list_attributes(visit: Visit, _: object) -> object:
 
 
 def describe(visit: Visit, data: object) -> object:
-    name = validate(Named, data).name
+    name = validate(AttributeRequest, data).name
     if visit.is_owner:
         return asdict(workshop_of(visit).describe(name))
     info = visit.backend.library.info(name)
     described = description.describe(visit.backend.library.load(info), info.version, info.origin == SHIPPED)
-    # Any other version's words come from someone's examples or edits, a retrained shipped attribute's included.
+    # Except in a version as shipped, the telling words come from someone's examples or edits, so they are private.
     return asdict(described if described.shipped else replace(described, telling={}))
 
 
@@ -62,7 +62,7 @@ def try_sentence(visit: Visit, data: object) -> object:
 
 
 def versions(visit: Visit, data: object) -> object:
-    return [asdict(version) for version in workshop_of(visit).versions(validate(Named, data).name)]
+    return [asdict(version) for version in workshop_of(visit).versions(validate(AttributeRequest, data).name)]
 
 
 def rollback(visit: Visit, data: object) -> object:
@@ -71,7 +71,7 @@ def rollback(visit: Visit, data: object) -> object:
 
 
 def review(visit: Visit, data: object) -> object:
-    return [asdict(lesson) for lesson in workshop_of(visit).lessons(validate(Named, data).name)]
+    return [asdict(lesson) for lesson in workshop_of(visit).lessons(validate(AttributeRequest, data).name)]
 
 
 def relabel(visit: Visit, data: object) -> object:
@@ -93,16 +93,18 @@ def reset(visit: Visit, data: object) -> object:
 
 
 def retrain(visit: Visit, data: object) -> object:
-    workshop, name = workshop_of(visit), validate(Named, data).name
+    workshop, name = workshop_of(visit), validate(AttributeRequest, data).name
     return long_job(visit, lambda task: asdict(workshop.retrain(name, task)))
 
 
 def export(visit: Visit, data: object) -> object:
-    return Response(workshop_of(visit).export(validate(Named, data).name), media_type="application/octet-stream")
+    return Response(
+        workshop_of(visit).export(validate(AttributeRequest, data).name), media_type="application/octet-stream"
+    )
 
 
 def delete(visit: Visit, data: object) -> object:
-    workshop_of(visit).delete(validate(Named, data).name)
+    workshop_of(visit).delete(validate(AttributeRequest, data).name)
     return {}
 
 

@@ -43,7 +43,7 @@ class Creation(Material):
     way: Literal["examples", "voice", "keywords"]
 
 
-class Search(Material):
+class TopicSearchRequest(Material):
     count: int | None = None
 
 
@@ -63,7 +63,7 @@ class Topics(Naming):
         return self
 
 
-class Import(Naming):
+class AttributeImportRequest(Naming):
     data: Base64Bytes
 
 
@@ -80,7 +80,7 @@ def long_job(visit: Visit, action: Callable[[Task], object]) -> Response:
         task.stop = stop
         yield action(task)
 
-    return job(visit, work, lambda: task.status)
+    return job(visit, work, lambda: {"status": task.status, "progress": task.progress})
 
 
 def create(visit: Visit, data: object) -> object:
@@ -102,7 +102,7 @@ def create(visit: Visit, data: object) -> object:
 
 
 def discover(visit: Visit, data: object) -> object:
-    workshop, asked = workshop_of(visit), validate(Search, data)
+    workshop, asked = workshop_of(visit), validate(TopicSearchRequest, data)
     workshop.check_name(asked.name, asked.replace)
 
     def find(task: Task) -> object:
@@ -125,7 +125,7 @@ def create_from_topics(visit: Visit, data: object) -> object:
 
 
 def import_file(visit: Visit, data: object) -> object:
-    workshop, asked = workshop_of(visit), validate(Import, data)
+    workshop, asked = workshop_of(visit), validate(AttributeImportRequest, data)
     return asdict(workshop.import_file(asked.data, asked.name.strip() or None, asked.replace))
 
 

@@ -17,18 +17,18 @@ SHOWN_FILLS = 4
 CONTEXT = 70  # characters on each side of a fill
 
 
-class Search(Input):
+class EditSearchRequest(Input):
     search: str = ""
     before: int | None = None
 
 
-class Export(Input):
+class EditExportRequest(Input):
     format: ExportFormat
 
 
 def list_edits(visit: Visit, data: object) -> object:
     store, writer = visit.as_writer()
-    query = validate(Search, data)
+    query = validate(EditSearchRequest, data)
     edits = store.edits.list(writer, query.search, PAGE + 1, query.before)
     rows = [
         {
@@ -74,12 +74,12 @@ def forget(visit: Visit, _: object) -> object:
 
 def exported(store: Store, writer: str | None, data: object) -> Response:
     file = StringIO(newline="")
-    store.edits.export(writer, file, validate(Export, data).format)
+    store.edits.export(writer, file, validate(EditExportRequest, data).format)
     return Response(file.getvalue(), media_type="application/octet-stream")
 
 
 def excerpt(edit: Edit) -> list[str]:
-    """The first fills with a little of the text around them: context at even places, and fills at odd ones."""
+    """Returns the first fills with a little text around them, as a list that alternates context and fill."""
     spans = edit.spans[:SHOWN_FILLS]
     end = edit.spans[SHOWN_FILLS][0] if len(edit.spans) > SHOWN_FILLS else len(edit.draft)
     edges = [0, *(offset for span in spans for offset in span), end]

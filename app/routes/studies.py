@@ -24,11 +24,11 @@ from core.studies.systems import UNMODIFIED
 from core.workshop import agreed
 
 
-class Named(Input):
+class StudyRequest(Input):
     name: Line
 
 
-class FromOutputs(Named):
+class FromOutputs(StudyRequest):
     file: File
     plan: Plan = Plan()
 
@@ -37,31 +37,31 @@ class FromDrafts(FromOutputs):
     recipe: Recipe
 
 
-class Import(Named):
+class RatingImportRequest(StudyRequest):
     file: File
     replace: bool = False
     simulated: bool = False
 
 
-class Viewing(Named):
+class Viewing(StudyRequest):
     without_flagged: bool = False
     dark: bool = False
 
 
-class Export(Named):
+class StudyExportRequest(StudyRequest):
     table: exchange.Table = "ratings"
     format: exchange.Format
 
 
-class Opening(Named):
+class Opening(StudyRequest):
     open: bool
 
 
-class Adjustment(Named):
+class Adjustment(StudyRequest):
     changes: dict[str, Any] = Field(max_length=len(Plan.model_fields))
 
 
-class Exclusion(Named):
+class Exclusion(StudyRequest):
     rater: Line
     excluded: bool
 
@@ -106,7 +106,7 @@ def generate(visit: Visit, data: object) -> object:
 
 
 def import_ratings(visit: Visit, data: object) -> object:
-    studies, asked = visit.as_owner().studies, validate(Import, data)
+    studies, asked = visit.as_owner().studies, validate(RatingImportRequest, data)
     foreign = exchange.read_ratings(asked.file.data, asked.file.name, asked.simulated)
     return {"message": str(studies.add_ratings(asked.name, foreign, asked.replace))}
 
@@ -133,7 +133,7 @@ def plot(visit: Visit, data: object) -> object:
 
 
 def export(visit: Visit, data: object) -> object:
-    studies, asked = visit.as_owner().studies, validate(Export, data)
+    studies, asked = visit.as_owner().studies, validate(StudyExportRequest, data)
     file = StringIO(newline="")
     exchange.write_table(studies.snapshot(asked.name), asked.table, file, asked.format)
     return Response(file.getvalue(), media_type="application/octet-stream")
@@ -159,11 +159,11 @@ def exclude(visit: Visit, data: object) -> object:
 
 def offer(visit: Visit, data: object) -> object:
     store = visit.as_owner()
-    return {"message": str(agreed.offer(store, validate(Named, data).name))}
+    return {"message": str(agreed.offer(store, validate(StudyRequest, data).name))}
 
 
 def delete(visit: Visit, data: object) -> object:
-    visit.as_owner().studies.delete(validate(Named, data).name)
+    visit.as_owner().studies.delete(validate(StudyRequest, data).name)
     return {}
 
 

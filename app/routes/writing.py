@@ -6,6 +6,7 @@ from importlib.resources import files
 
 from pydantic import Field
 
+from app.refusals import concerning
 from app.routes.transport import Handler, job
 from app.visit import Visit
 from core.base import limits
@@ -55,7 +56,7 @@ def site(visit: Visit, _: object) -> object:
 
 
 def status(visit: Visit, _: object) -> object:
-    """The editor asks at its start, and so has the model loaded."""
+    """Says whether the model is loading. The editor asks when it opens, and asking starts the load."""
     backend = visit.backend
     backend.need_model()
     state = backend.model_state
@@ -66,18 +67,20 @@ def status(visit: Visit, _: object) -> object:
 def blanks(_: Visit, data: object) -> object:
     found = find_blanks(validate(Text, data).draft)
     if len(found) > MARKED_BLANKS:
-        raise InkfillError(f"The draft has {len(found):,} blanks, and the limit is {limits.BLANKS}. Split it.")
+        raise InkfillError(
+            f"The draft has {len(found):,} blanks, and the limit is {limits.BLANKS}. Split it.", "too-many-blanks"
+        )
     return [asdict(blank) for blank in found]
 
 
 def fill(visit: Visit, data: object) -> object:
     request = visit.backend.fill_request(data)
-    return job(visit, lambda stop: map(_slim, visit.backend.engine.stream(request, stop, visit.meter)))
+    return job(visit, lambda stop: map(_for_page, visit.backend.engine.stream(request, stop, visit.meter)))
 
 
 def rewrite(visit: Visit, data: object) -> object:
     request = visit.backend.fill_request(data)
-    return job(visit, lambda stop: map(_slim, visit.backend.engine.stream_rewrite(request, stop, visit.meter)))
+    return job(visit, lambda stop: map(_for_page, visit.backend.engine.stream_rewrite(request, stop, visit.meter)))
 
 
 def shade(visit: Visit, data: object) -> object:
@@ -88,12 +91,14 @@ def shade(visit: Visit, data: object) -> object:
     )
 
 
-def _slim(progress: Progress) -> object:
-    """Without the seven copies of the draft: the page splices fills into the text that it has."""
+def _for_page(progress: Progress) -> object:
+    """Leaves out every copy of the draft, which the page has already, and says which blanks each note concerns."""
     no_text = {"__all__": {"text"}}
-    return progress.model_dump(
-        mode="json", exclude={"result": {"draft": True, "unmodified": no_text, "steered": no_text}}
-    )
+    result = progress.result.model_dump(mode="json", exclude={"draft": True, "unmodified": no_text, "steered": no_text})
+    notes = [
+        {"message": note, **concerning(note, progress.note_blanks.get(note, []))} for note in progress.result.notes
+    ]
+    return {"done": progress.done, "total": progress.total, "result": result, "notes": notes}
 
 
 HANDLERS: dict[str, Handler] = {

@@ -11,7 +11,15 @@ import { focusDraft, goTo, reveal } from "./sheet.js";
 import { toServer } from "./text.js";
 import { consented } from "./visitor.js";
 
-const NO_RESULT = { unmodified: [], steered: [], notes: [], seed: 0, seconds: 0, settings: { seed: null }, versions: {} };
+const NO_RESULT = {
+  unmodified: [],
+  steered: [],
+  notes: [],
+  seed: 0,
+  seconds: 0,
+  settings: { seed: null },
+  versions: {},
+};
 
 /** The result as it was shown for these blanks alone. A candidate's text is not stored, so it is not sent. */
 function shown(blanks) {
@@ -25,9 +33,15 @@ function shown(blanks) {
       kind: optionsOf(blank).kind ?? blank.kind,
       alternatives: perColumn((column) => alternatives(blank, column)),
     })),
-    ...perColumn((column) => result[column]
-      .map((candidate, rank) => ({ ...candidate, text: "", fills: blanks.map((blank) => fillOf(blank, column, rank)) }))
-      .filter((candidate) => candidate.fills.every(Boolean))),
+    ...perColumn((column) =>
+      result[column]
+        .map((candidate, rank) => ({
+          ...candidate,
+          text: "",
+          fills: blanks.map((blank) => fillOf(blank, column, rank)),
+        }))
+        .filter((candidate) => candidate.fills.every(Boolean)),
+    ),
   };
 }
 

@@ -39,13 +39,23 @@ function fingerprint(text) {
 
 function firstWords() {
   const words = draft.text.trimStart().slice(0, 200).split("\n")[0].replace(/^#+/, "").trim().split(/\s+/).slice(0, 5);
-  return [...words.join(" ").toWellFormed()].slice(0, 60).join("").replace(/[\s.,;:]+$/, "") || "Untitled";
+  return (
+    [...words.join(" ").toWellFormed()]
+      .slice(0, 60)
+      .join("")
+      .replace(/[\s.,;:]+$/, "") || "Untitled"
+  );
 }
 
 export const title = () => $("name").value.trim() || firstWords();
 
 function contents() {
-  const state = { named: Boolean($("name").value.trim()), settings: savedSettings(), blanks: savedBlanks(), file: current.file };
+  const state = {
+    named: Boolean($("name").value.trim()),
+    settings: savedSettings(),
+    blanks: savedBlanks(),
+    file: current.file,
+  };
   return { name: title(), text: draft.text, state };
 }
 
@@ -81,7 +91,8 @@ async function persist({ id, revision, ours, name, text, state }) {
   return { ...(await shelf.create({ name: copy, text, state: { ...state, named: true }, original })), copy };
 }
 
-const copied = (name) => `This draft was also changed in another tab. Both versions are kept: this one is now “${name}”.`;
+const copied = (name) =>
+  `This draft was also changed in another tab. Both versions are kept: this one is now “${name}”.`;
 
 async function saveOnce() {
   if (dirty()) {
@@ -122,7 +133,7 @@ const [saveSoon, retrySoon] = [debounce(save, 500), debounce(save, RETRY)];
 // A writer who never pauses is saved all the same.
 setInterval(() => !failure && dirty() && save(), 5000);
 
-function openHere({ id = null, revision = 0, name = "", text = "", state = {} }) {
+function openHere({ id = null, revision = 0, name = "", text = "", state = /** @type {Record<string, any>} */ ({}) }) {
   current = { id, revision, ours: [fingerprint(text)], file: state.file ?? null };
   $("name").value = state.named === false ? "" : name;
   loadSettings({ note: "", ...state.settings });
@@ -169,9 +180,10 @@ async function recover() {
     const record = JSON.parse(localStorage.getItem(key));
     if (!record) continue;
     const [newest] = record.id === null && record.ours.length > 1 ? await shelf.list() : [];
-    const created = newest && await shelf.get(newest.id);
+    const created = newest && (await shelf.get(newest.id));
     // The page may have closed between creating the draft and hearing its id.
-    if (created && record.ours.slice(1).includes(fingerprint(created.text))) Object.assign(record, { id: created.id, revision: created.revision });
+    if (created && record.ours.slice(1).includes(fingerprint(created.text)))
+      Object.assign(record, { id: created.id, revision: created.revision });
     const answer = await persist(record).catch((error) => ({ error }));
     localStorage.removeItem(key);
     if (answer.error) return { unsaved: record };

@@ -43,24 +43,33 @@ function fillMark(blank, fill, column, key) {
   if (fill === undefined) return element("span", { class: "waiting" }, wordsOf(blank));
   const locked = optionsOf(blank).lock !== undefined;
   const open = () => openPanel(blank, { fill, column, opener: key });
-  const mark = element("mark", {
-    role: "button",
-    tabindex: 0,
-    class: locked && "locked",
-    title: locked ? "Locked. Click to unlock or change it." : "Click for alternatives",
-    "data-key": key,
-    onclick: open,
-    onkeydown: (event) => {
-      if (["Enter", " "].includes(event.key) && !event.ctrlKey && !event.metaKey) event.preventDefault(), open();
+  const mark = element(
+    "mark",
+    {
+      role: "button",
+      tabindex: 0,
+      class: locked && "locked",
+      title: locked ? "Locked. Click to unlock or change it." : "Click for alternatives",
+      "data-key": key,
+      onclick: open,
+      onkeydown: (event) => {
+        if (["Enter", " "].includes(event.key) && !event.ctrlKey && !event.metaKey) (event.preventDefault(), open());
+      },
     },
-  }, fill);
+    fill,
+  );
   return [oldWords(blank), mark];
 }
 
 function scoreLine(scores) {
-  return element("span", { class: "scores" }, Object.entries(MEANINGS).map(([name, title]) => (
-    scores[name] !== null && element("span", { title }, `${name} `, element("b", {}, percent(scores[name])), " ")
-  )));
+  return element(
+    "span",
+    { class: "scores" },
+    Object.entries(MEANINGS).map(
+      ([name, title]) =>
+        scores[name] !== null && element("span", { title }, `${name} `, element("b", {}, percent(scores[name])), " "),
+    ),
+  );
 }
 
 function startEditing(key, passage, fills) {
@@ -86,18 +95,28 @@ function editor(column, key, passage) {
     event.preventDefault();
     return event.key === "Enter" ? finish() : stopEditing();
   });
-  const field = (blank, index) => [oldWords(blank), element("textarea", {
-    rows: 1,
-    "aria-label": `Fill ${index + 1}`,
-    oninput: (event) => (editing.fills[index] = event.target.value),
-    onkeydown,
-  }, editing.fills[index])];
+  const field = (blank, index) => [
+    oldWords(blank),
+    element(
+      "textarea",
+      {
+        rows: 1,
+        "aria-label": `Fill ${index + 1}`,
+        oninput: (event) => (editing.fills[index] = event.target.value),
+        onkeydown,
+      },
+      editing.fills[index],
+    ),
+  ];
   return [
     element("p", { class: "passage" }, weave(draft.text, passage, field)),
-    element("div", { class: "row" },
+    element(
+      "div",
+      { class: "row" },
       element("span", { class: "spacer" }),
       element("button", { onclick: stopEditing }, "Cancel"),
-      element("button", { class: "outline", "data-key": `${key}-accept`, onclick: once(finish) }, "Accept")),
+      element("button", { class: "outline", "data-key": `${key}-accept`, onclick: once(finish) }, "Accept"),
+    ),
   ];
 }
 
@@ -105,24 +124,51 @@ function card(column, passage, { fills, scores, tokens }, rank) {
   const key = `${column}-${rank}`;
   const disabled = !fills.every(Boolean);
   const marks = (blank, index) => fillMark(blank, fills[index], column, `${key}-${index}`);
-  const parts = editing?.key === key ? editor(column, key, passage) : [
-    element("p", { class: "passage" }, weave(draft.text, passage, marks)),
-    element("div", { class: "row" },
-      scoreLine(scores),
-      element("button", { disabled, "data-key": `${key}-edit`, onclick: () => startEditing(key, passage, fills) }, "Edit"),
-      element("button", {
-        disabled, class: "outline", "data-key": `${key}-accept`, onclick: once(() => accept(idsOf(passage), fills, column)),
-      }, "Accept")),
-    tokenView(key, tokens),
-  ];
+  const parts =
+    editing?.key === key
+      ? editor(column, key, passage)
+      : [
+          element("p", { class: "passage" }, weave(draft.text, passage, marks)),
+          element(
+            "div",
+            { class: "row" },
+            scoreLine(scores),
+            element(
+              "button",
+              { disabled, "data-key": `${key}-edit`, onclick: () => startEditing(key, passage, fills) },
+              "Edit",
+            ),
+            element(
+              "button",
+              {
+                disabled,
+                class: "outline",
+                "data-key": `${key}-accept`,
+                onclick: once(() => accept(idsOf(passage), fills, column)),
+              },
+              "Accept",
+            ),
+          ),
+          tokenView(key, tokens),
+        ];
   return element("article", { class: "card", "aria-label": `Candidate ${rank + 1}` }, parts);
 }
 
 function wholeColumn(column, passage) {
   const ready = active().filter((blank) => fillOf(blank, column, 0) !== undefined);
   if (passage.length === active().length || ready.length <= passage.length) return null;
-  const onclick = once(() => accept(idsOf(ready), ready.map((blank) => fillOf(blank, column, 0)), column));
-  return element("button", { "data-key": `${column}-all`, onclick }, `Take the best for all ${plural(ready.length, noun())}`);
+  const onclick = once(() =>
+    accept(
+      idsOf(ready),
+      ready.map((blank) => fillOf(blank, column, 0)),
+      column,
+    ),
+  );
+  return element(
+    "button",
+    { "data-key": `${column}-all`, onclick },
+    `Take the best for all ${plural(ready.length, noun())}`,
+  );
 }
 
 const noun = () => (rewriting() ? "change" : "blank");
@@ -131,7 +177,9 @@ function emptyHint(column, passage) {
   if (column === "steered" && !attributes().length) return "Choose an attribute to see fills that lean towards it.";
   if (busy() && passage.length) return "On its way…";
   if (active().some(offered)) return "Nothing for this blank yet. Fill the blanks again.";
-  return column === "steered" ? "The same model, leaning towards the attribute." : "What the model would write by itself.";
+  return column === "steered"
+    ? "The same model, leaning towards the attribute."
+    : "What the model would write by itself.";
 }
 
 function drawNavigator(passage) {
@@ -157,7 +205,8 @@ function draw(always) {
   const lists = COLUMNS.map((column) => candidates(column, passage));
   // A card that is rebuilt between the press and the release of a button would swallow the click.
   const picture = JSON.stringify([
-    lists, weave(draft.text, passage, (blank) => [blank.id, wordsOf(blank), optionsOf(blank).lock]),
+    lists,
+    weave(draft.text, passage, (blank) => [blank.id, wordsOf(blank), optionsOf(blank).lock]),
     COLUMNS.map((column) => [emptyHint(column, passage), wholeColumn(column, passage)?.textContent]),
   ]);
   if (always !== true && (editing || picture === drawn)) return;
@@ -176,12 +225,15 @@ export const focusCandidates = () => (firstAccept("steered") ?? firstAccept("unm
 
 $("columns").addEventListener("keydown", (event) => {
   const [, column, rank] = event.target.dataset.key?.match(/^(\w+)-(\d)-accept$/) ?? [];
-  const key = column && !event.altKey && {
-    ArrowUp: `${column}-${Number(rank) - 1}`,
-    ArrowDown: `${column}-${Number(rank) + 1}`,
-    ArrowLeft: `unmodified-${rank}`,
-    ArrowRight: `steered-${rank}`,
-  }[event.key];
+  const key =
+    column &&
+    !event.altKey &&
+    {
+      ArrowUp: `${column}-${Number(rank) - 1}`,
+      ArrowDown: `${column}-${Number(rank) + 1}`,
+      ArrowLeft: `unmodified-${rank}`,
+      ArrowRight: `steered-${rank}`,
+    }[event.key];
   if (!key) return;
   event.preventDefault();
   $("columns").querySelector(`[data-key="${key}-accept"]`)?.focus();

@@ -12,7 +12,8 @@ import { box, focusDraft, goTo, insertBlank, reveal, selected, step } from "./sh
 const showHand = () => inHand() && reveal(inHand().start);
 
 /** On a narrow screen the candidates lie under the controls. */
-const showResults = () => matchMedia("(max-width: 900px)").matches && $("attribute").scrollIntoView({ behavior: "smooth" });
+const showResults = () =>
+  matchMedia("(max-width: 900px)").matches && $("attribute").scrollIntoView({ behavior: "smooth" });
 
 function startFill(choose) {
   hush();
@@ -34,7 +35,7 @@ async function keepMeaning() {
 function escape() {
   if (panelIsOpen()) closePanel();
   else if (busy()) stop();
-  else hush(), focusDraft();
+  else (hush(), focusDraft());
 }
 
 const BUTTONS = {
@@ -73,23 +74,38 @@ const MOD = /Mac|iP/.test(navigator.platform) ? "metaKey" : "ctrlKey";
 
 function keyName(event) {
   // A Cyrillic or Greek layout reports its own letter, so go by the key's place there.
-  const key = /^[^\x00-\x7f]$/.test(event.key) ? event.code.replace("Key", "") : event.key ?? "";
-  const parts = [event[MOD] && "mod", event.altKey && "alt", event.shiftKey && key !== "." && "shift", key.toLowerCase()];
+  const key = /^[\u0080-\uffff]$/.test(event.key) ? event.code.replace("Key", "") : (event.key ?? "");
+  const parts = [
+    event[MOD] && "mod",
+    event.altKey && "alt",
+    event.shiftKey && key !== "." && "shift",
+    key.toLowerCase(),
+  ];
   return parts.filter(Boolean).join("+");
 }
 
-document.addEventListener("keydown", attempt((event) => {
-  const action = KEYS[keyName(event)];
-  if (!action || event.isComposing || event.defaultPrevented || box.disabled) return;
-  if (document.querySelector("#inkfill dialog[open]")) return;
-  const inField = event.target !== box && event.target.matches("textarea, input:not([type=range], [type=checkbox])");
-  if (inField && [undo, redo, BUTTONS.insert, keepMeaning].includes(action)) return;
-  if (event.altKey && event.target.matches("select")) return;
-  event.preventDefault();
-  // A field commits its value on losing the focus, and that must happen while its blank is still in hand.
-  if (inField) event.target.blur(), event.target.focus();
-  return action();
-}));
+document.addEventListener(
+  "keydown",
+  attempt((event) => {
+    const action = KEYS[keyName(event)];
+    if (!action || event.isComposing || event.defaultPrevented || box.disabled) return;
+    if (document.querySelector("#inkfill dialog[open]")) return;
+    const inField = event.target !== box && event.target.matches("textarea, input:not([type=range], [type=checkbox])");
+    if (inField && [undo, redo, BUTTONS.insert, keepMeaning].includes(action)) return;
+    if (event.altKey && event.target.matches("select")) return;
+    event.preventDefault();
+    // A field commits its value on losing the focus, and that must happen while its blank is still in hand.
+    if (inField) (event.target.blur(), event.target.focus());
+    return action();
+  }),
+);
 
-for (const [id, action] of Object.entries(BUTTONS)) $(id).addEventListener("click", attempt(() => action()));
-on("settings", attempt(({ id, settled }) => settled && !["model", "seed"].includes(id) && rerun()));
+for (const [id, action] of Object.entries(BUTTONS))
+  $(id).addEventListener(
+    "click",
+    attempt(() => action()),
+  );
+on(
+  "settings",
+  attempt(({ id, settled }) => settled && !["model", "seed"].includes(id) && rerun()),
+);

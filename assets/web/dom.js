@@ -1,5 +1,6 @@
 // Building the page's elements. A string always becomes a text node, so a writer's text is never read as markup.
 
+/** @type {(id: string) => any} The kind of element depends on the id, which the type checker cannot follow. */
 export const $ = (id) => document.getElementById(id);
 
 /** An element. `onclick` and the like are listeners; false, null and undefined are left out. */
@@ -16,7 +17,7 @@ export function element(tag, attributes = {}, ...children) {
 /** Replaces the children, and keeps the focus on the element that has the same `data-key`. */
 export function redraw(parent, children, fallback) {
   const focused = parent.contains(document.activeElement);
-  const key = document.activeElement?.dataset.key;
+  const key = document.activeElement?.getAttribute("data-key");
   parent.replaceChildren(...children.filter(Boolean));
   if (focused) (parent.querySelector(`[data-key="${key}"]`) ?? fallback?.())?.focus({ preventScroll: true });
 }

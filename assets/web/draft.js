@@ -25,7 +25,8 @@ let searched = "";
  * settings, attributes (those on the server changed), offers, activity, stopped and caret.
  */
 export function on(names, listener) {
-  for (const name of names.split(" ")) events.addEventListener(name, (event) => listener(event.detail));
+  for (const name of names.split(" "))
+    events.addEventListener(name, (event) => listener(/** @type {CustomEvent} */ (event).detail));
 }
 export const emit = (name, detail) => events.dispatchEvent(new CustomEvent(name, { detail }));
 
@@ -83,10 +84,11 @@ export async function findBlanks(signal) {
 }
 
 const findSoon = debounce(
-  () => findBlanks().catch((error) => {
-    draft.problem = error.status === 400 ? error.message : "";
-    emit("blanks");
-  }),
+  () =>
+    findBlanks().catch((error) => {
+      draft.problem = error.status === 400 ? error.message : "";
+      emit("blanks");
+    }),
   150,
 );
 
@@ -110,12 +112,20 @@ function changed(detail) {
 /**
  * Applies `changes` as one step of undo. `typed` is the browser's input type, by which a run of typing becomes one
  * step. `blank` holds the options of a blank that the first change puts in.
+ *
+ * @param {{start: number, end: number, text: string}[]} changes
+ * @param {{typed?: string, blank?: object, highlight?: boolean}} how
  */
 export function edit(changes, { typed, blank, highlight = !typed && !blank } = {}) {
   const [first] = changes;
   const spans = landed(changes);
-  const continues = typed && typing?.kind === typed && !/Paste|Drop|Cut/.test(typed)
-    && Date.now() - typing.time < TYPING_PAUSE && first.start <= typing.caret && typing.caret <= first.end;
+  const continues =
+    typed &&
+    typing?.kind === typed &&
+    !/Paste|Drop|Cut/.test(typed) &&
+    Date.now() - typing.time < TYPING_PAUSE &&
+    first.start <= typing.caret &&
+    typing.caret <= first.end;
   if (!continues) remember();
   typing = typed ? { kind: typed, time: Date.now(), caret: spans[0].end } : null;
   future = [];
@@ -133,7 +143,9 @@ export function edit(changes, { typed, blank, highlight = !typed && !blank } = {
     const start = spans[0].start + first.text.search(/\S/);
     const added = newBlank({ start, end: start + first.text.trim().length });
     options.set(added.id, blank);
-    draft.blanks = [...draft.blanks.filter((other) => !other.rewrite), added].sort((one, other) => one.start - other.start);
+    draft.blanks = [...draft.blanks.filter((other) => !other.rewrite), added].sort(
+      (one, other) => one.start - other.start,
+    );
     draft.hand = added.id;
   }
   changed({ typed });

@@ -19,16 +19,24 @@ async function open(id) {
 }
 
 function row({ id, name, updated_at: time }) {
-  return element("li", {},
-    element("button", { class: "title", "aria-current": String(id === current.id), onclick: attempt(() => open(id)) }, name),
+  return element(
+    "li",
+    {},
+    element(
+      "button",
+      { class: "title", "aria-current": String(id === current.id), onclick: attempt(() => open(id)) },
+      name,
+    ),
     element("span", { class: "quiet" }, when(time)),
-    deleteButton(attempt(async () => (await remove(id), list()))));
+    deleteButton(attempt(async () => (await remove(id), list()))),
+  );
 }
 
 async function list() {
   const drafts = await shelf.list();
   $("draft-list").replaceChildren(...drafts.map(row));
-  if (!drafts.length) $("draft-list").append(element("li", { class: "quiet" }, "A draft appears here as soon as you write in it."));
+  if (!drafts.length)
+    $("draft-list").append(element("li", { class: "quiet" }, "A draft appears here as soon as you write in it."));
 }
 
 /** An example replaces nothing but another example. */
@@ -46,13 +54,24 @@ async function tryExample({ draft: text, attribute }) {
 $("drafts-place").textContent = site.public
   ? "Your drafts are kept in this browser. The server reads your text to make suggestions, and stores none of it unless you agree."
   : "Your drafts are saved on this computer as you write. Click the title at the top of the page to rename one.";
-$("examples").append(...site.examples.map((example) => (
-  element("button", { title: example.draft, onclick: attempt(() => tryExample(example)) }, example.name)
-)));
-$("new").addEventListener("click", attempt(async () => (await switchTo(() => ({})), focusDraft())));
-$("show-drafts").addEventListener("click", attempt(async () => {
-  await switchTo(() => current).catch(() => {}); // saves first; the list is of use even if that fails
-  await list();
-  $("drafts").showModal();
-}));
-on("text", debounce(() => ($("examples").hidden = draft.text.length > SHORT), 0));
+$("examples").append(
+  ...site.examples.map((example) =>
+    element("button", { title: example.draft, onclick: attempt(() => tryExample(example)) }, example.name),
+  ),
+);
+$("new").addEventListener(
+  "click",
+  attempt(async () => (await switchTo(() => ({})), focusDraft())),
+);
+$("show-drafts").addEventListener(
+  "click",
+  attempt(async () => {
+    await switchTo(() => current).catch(() => {}); // saves first; the list is of use even if that fails
+    await list();
+    $("drafts").showModal();
+  }),
+);
+on(
+  "text",
+  debounce(() => ($("examples").hidden = draft.text.length > SHORT), 0),
+);

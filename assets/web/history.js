@@ -22,17 +22,30 @@ async function restore(id, side) {
 
 function row({ id, created_at: time, source, attributes, pieces }) {
   const passage = pieces.map((piece, index) => (index % 2 ? element("mark", {}, piece) : piece));
-  const item = element("li", {},
+  const item = element(
+    "li",
+    {},
     element("p", { class: "passage" }, passage),
     element("span", { class: "quiet spacer" }, [when(time), source, ...attributes.map(labelOf)].join(" · ")),
-    element("button", { title: "Open the text as it was after this edit", onclick: attempt(() => restore(id, "text")) }, "Restore"),
-    element("button", { title: "Open the text as it was before this edit", onclick: attempt(() => restore(id, "draft")) }, "Before it"),
-    deleteButton(attempt(async () => {
-      await call("edits/delete", { id });
-      item.remove();
-      $("search").focus();
-      if (!list.children.length) await show();
-    })));
+    element(
+      "button",
+      { title: "Open the text as it was after this edit", onclick: attempt(() => restore(id, "text")) },
+      "Restore",
+    ),
+    element(
+      "button",
+      { title: "Open the text as it was before this edit", onclick: attempt(() => restore(id, "draft")) },
+      "Before it",
+    ),
+    deleteButton(
+      attempt(async () => {
+        await call("edits/delete", { id });
+        item.remove();
+        $("search").focus();
+        if (!list.children.length) await show();
+      }),
+    ),
+  );
   return item;
 }
 
@@ -51,12 +64,27 @@ async function show(before = null) {
 }
 
 $("show-history").hidden = false;
-$("show-history").addEventListener("click", attempt(async () => (await show(), $("history").showModal())));
-$("search").addEventListener("input", debounce(attempt(() => show()), 200));
-$("older").addEventListener("click", attempt(() => show(oldest)));
+$("show-history").addEventListener(
+  "click",
+  attempt(async () => (await show(), $("history").showModal())),
+);
+$("search").addEventListener(
+  "input",
+  debounce(
+    attempt(() => show()),
+    200,
+  ),
+);
+$("older").addEventListener(
+  "click",
+  attempt(() => show(oldest)),
+);
 for (const button of $("history").querySelectorAll("[data-format]")) {
   const { format } = button.dataset;
-  button.addEventListener("click", attempt(async () => {
-    download(`inkfill-edits.${format}`, await (await post("edits/export", { format })).blob());
-  }));
+  button.addEventListener(
+    "click",
+    attempt(async () => {
+      download(`inkfill-edits.${format}`, await (await post("edits/export", { format })).blob());
+    }),
+  );
 }

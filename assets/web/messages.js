@@ -36,10 +36,12 @@ export function warn(text, button) {
 }
 
 /** `action` as a listener whose failure becomes a message. Being stopped is no failure. */
-export const attempt = (action) => async (...values) => {
-  try {
-    await action(...values);
-  } catch (error) {
-    if (error.name !== "AbortError") warn(error.message);
-  }
-};
+export const attempt =
+  (action) =>
+  async (...values) => {
+    try {
+      await action(...values);
+    } catch (error) {
+      if (error.name !== "AbortError") warn(error.message);
+    }
+  };

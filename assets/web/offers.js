@@ -1,6 +1,7 @@
 // What the engine has offered for each blank, and whether it still suits the text.
 
 import { active, draft, emit, on, optionsOf } from "./draft.js";
+import { renumbered } from "./numbering.js";
 
 export const COLUMNS = ["unmodified", "steered"];
 export const perColumn = (make) => Object.fromEntries(COLUMNS.map((column) => [column, make(column)]));
@@ -36,23 +37,31 @@ export function resultOf(blanks) {
   const result = offers.get(blanks.find(offered)?.id)?.result;
   if (!result) return undefined;
   const byIndex = (field) => Object.fromEntries(blanks.map((blank, index) => [index, askedOf(blank, field)]));
-  const [first, ...others] = blanks.map((blank) => (
-    askedOf(blank, "options")?.attributes ?? (blank.attributes?.length ? blank.attributes : result.settings.attributes)
-  ));
+  const [first, ...others] = blanks.map(
+    (blank) =>
+      askedOf(blank, "options")?.attributes ??
+      (blank.attributes?.length ? blank.attributes : result.settings.attributes),
+  );
   const attributes = others.every((own) => String(own) === String(first)) ? first : result.settings.attributes;
-  return { ...result, settings: { ...result.settings, attributes, options: byIndex("options"), locked: byIndex("locked") } };
+  return {
+    ...result,
+    settings: { ...result.settings, attributes, options: byIndex("options"), locked: byIndex("locked") },
+  };
 }
 
 /** Takes in the progress of a request for `blanks`, as they lay in `text`. */
-export function receive(text, blanks, { done, result }) {
+export function receive(text, blanks, { done, result, notes }) {
   const ids = blanks.map((blank) => blank.id);
-  blanks.slice(0, done).forEach((blank, index) => offers.set(blank.id, {
-    fills: perColumn((column) => result[column].map((candidate) => candidate.fills[index])),
-    alternatives: result.blanks[index].alternatives,
-    suits: new Set([around(text, blank)]),
-    result,
-    ids,
-  }));
+  blanks.slice(0, done).forEach((blank, index) =>
+    offers.set(blank.id, {
+      fills: perColumn((column) => result[column].map((candidate) => candidate.fills[index])),
+      alternatives: result.blanks[index].alternatives,
+      suits: new Set([around(text, blank)]),
+      result,
+      notes,
+      ids,
+    }),
+  );
   emit("offers");
 }
 
@@ -95,21 +104,13 @@ export function tokensOf(blank, column, rank, fill) {
 
 export const bestFill = (blank) => fillOf(blank, "steered", 0) ?? fillOf(blank, "unmodified", 0);
 
-/** A message about a request for the blanks `ids`, with the numbers that they have on the page. Null if all are gone. */
-export function renumber(message, ids) {
-  const place = (number) => active().findIndex((blank) => blank.id === ids[number - 1]) + 1;
-  let gone = false;
-  const renumbered = message.replace(/\b(blank)s? (\d+(?:(?:, | and )\d+)*)/gi, (_, word, list) => {
-    const places = list.match(/\d+/g).map(place).filter(Boolean);
-    gone ||= !places.length;
-    return `${word}${places.length > 1 ? "s" : ""} ${new Intl.ListFormat("en-GB").format(places.map(String))}`;
-  });
-  return gone ? null : renumbered;
-}
+/** Words a note or refusal about a request for the blanks `ids` with the page's numbers. Null if they are all gone. */
+export const renumber = (said, ids) =>
+  renumbered(said, (index) => active().findIndex((blank) => blank.id === ids[index]) + 1);
 
 export function notesOn(blanks) {
   const offer = offers.get(blanks.findLast(offered)?.id);
-  return offer?.result.notes.map((note) => renumber(note, offer.ids)).filter(Boolean) ?? [];
+  return offer?.notes.map((note) => renumber(note, offer.ids)).filter(Boolean) ?? [];
 }
 
 on("load", () => offers.clear());

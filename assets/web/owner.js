@@ -3,7 +3,7 @@
 import { element } from "./dom.js";
 import { call, PASS } from "./wire.js";
 
-/** What the server has to tell its owner about losing data. */
+/** Builds the note with the server's warning to its owner that data could be lost. */
 export const warningNote = (warning) => element("p", { role: "note" }, element("strong", {}, "Warning: "), warning);
 
 /** Whether this browser is the owner's. If not, `place` gets a sign-in form, which reloads the page. */
@@ -26,12 +26,14 @@ export async function requireOwner(place) {
       fault.textContent = error.message;
     }
   };
-  place.append(element(
-    "form",
-    { class: "row wrap", style: "align-items: end", onsubmit },
-    element("label", {}, "Owner's password ", password),
-    element("button", { class: "outline" }, "Sign in"),
-    fault,
-  ));
+  place.append(
+    element(
+      "form",
+      { class: "row wrap", style: "align-items: end", onsubmit },
+      element("label", {}, "Owner's password ", password),
+      element("button", { class: "outline" }, "Sign in"),
+      fault,
+    ),
+  );
   return false;
 }

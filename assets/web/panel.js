@@ -16,7 +16,10 @@ const TITLES = { unmodified: "Unmodified", steered: "Steered" };
 
 const [panel, own] = [$("panel"), $("own-words")];
 const picker = new Picker($("own-attribute"), {
-  plain: [["", "Like the rest"], ["none", "No steering"]],
+  plain: [
+    ["", "Like the rest"],
+    ["none", "No steering"],
+  ],
   inherited: () => (inHand().attributes?.length ? inHand().attributes : attributes()),
   onchange: attempt(() => set({ attributes: picker.aims.length || picker.first === "none" ? picker.aims : undefined })),
 });
@@ -53,7 +56,9 @@ export function closePanel() {
 
 async function take(fill, column) {
   const blank = inHand();
-  const near = sections(draft.text, active()).find((section) => section.includes(blank)).map(({ id }) => id);
+  const near = sections(draft.text, active())
+    .find((section) => section.includes(blank))
+    .map(({ id }) => id);
   const source = column ?? COLUMNS.findLast((name) => alternatives(blank, name).includes(fill)) ?? "edited";
   accept([blank.id], [fill], source);
   if (panelIsOpen()) (firstWords() ?? own).focus();
@@ -70,27 +75,42 @@ function toggleLock(fill) {
 function row(blank, fill, column, index) {
   const key = `${column}-${index}`;
   const locked = optionsOf(blank).lock === fill;
-  return element("li", {},
-    element("button", {
-      class: "words",
-      title: "Take it",
-      "data-key": key,
-      "data-column": column,
-      onclick: attempt((event) => event.detail < 2 && take(fill, column)),
-    }, fill),
-    element("button", {
-      "aria-label": `Lock ${fill}`,
-      "aria-pressed": String(locked),
-      title: "Keep it in every candidate, and refill the other blanks around it",
-      "data-key": `${key}-lock`,
-      onclick: attempt(() => toggleLock(fill)),
-    }, locked ? "Locked" : "Lock"),
-    element("button", {
-      "aria-label": `Dismiss ${fill}`,
-      title: "Never offer this here again",
-      "data-key": `${key}-dismiss`,
-      onclick: attempt(() => dismiss(blank, fill)),
-    }, "✕"));
+  return element(
+    "li",
+    {},
+    element(
+      "button",
+      {
+        class: "words",
+        title: "Take it",
+        "data-key": key,
+        "data-column": column,
+        onclick: attempt((event) => event.detail < 2 && take(fill, column)),
+      },
+      fill,
+    ),
+    element(
+      "button",
+      {
+        "aria-label": `Lock ${fill}`,
+        "aria-pressed": String(locked),
+        title: "Keep it in every candidate, and refill the other blanks around it",
+        "data-key": `${key}-lock`,
+        onclick: attempt(() => toggleLock(fill)),
+      },
+      locked ? "Locked" : "Lock",
+    ),
+    element(
+      "button",
+      {
+        "aria-label": `Dismiss ${fill}`,
+        title: "Never offer this here again",
+        "data-key": `${key}-dismiss`,
+        onclick: attempt(() => dismiss(blank, fill)),
+      },
+      "✕",
+    ),
+  );
 }
 
 function drawAlternatives(blank) {
@@ -98,9 +118,18 @@ function drawAlternatives(blank) {
   const picture = JSON.stringify([blank.id, lists, optionsOf(blank).lock]);
   if (picture === drawn) return;
   drawn = picture;
-  const groups = lists.map(([column, fills]) => element("div", { class: column },
-    element("h3", {}, TITLES[column]),
-    element("ul", { "aria-label": `${TITLES[column]} alternatives` }, fills.map((fill, index) => row(blank, fill, column, index)))));
+  const groups = lists.map(([column, fills]) =>
+    element(
+      "div",
+      { class: column },
+      element("h3", {}, TITLES[column]),
+      element(
+        "ul",
+        { "aria-label": `${TITLES[column]} alternatives` },
+        fills.map((fill, index) => row(blank, fill, column, index)),
+      ),
+    ),
+  );
   const none = element("p", { class: "quiet" }, "No suggestions for this blank yet. Press More, or fill the blanks.");
   redraw($("alternatives"), groups.length ? groups : [none], () => firstWords() ?? panel);
   $("alternatives").querySelector(":focus")?.scrollIntoView({ block: "nearest" });
@@ -117,9 +146,14 @@ function draw() {
   if (panel.hidden) return;
   if (!blank) return closePanel();
   const options = optionsOf(blank);
-  $("panel-title").textContent = `${blank.rewrite ? "Change" : "Blank"} ${active().indexOf(blank) + 1} of ${active().length}`;
+  $("panel-title").textContent =
+    `${blank.rewrite ? "Change" : "Blank"} ${active().indexOf(blank) + 1} of ${active().length}`;
   const [before, after] = [lead(draft.text.slice(0, blank.start), 60), trail(draft.text.slice(blank.end), 50)];
-  $("panel-context").replaceChildren(before.replace(/\s+/g, " "), element("mark", {}, wordsOf(blank)), after.replace(/\s+/g, " "));
+  $("panel-context").replaceChildren(
+    before.replace(/\s+/g, " "),
+    element("mark", {}, wordsOf(blank)),
+    after.replace(/\s+/g, " "),
+  );
   drawAlternatives(blank);
   if (shownId !== blank.id) {
     shownId = blank.id;

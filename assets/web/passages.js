@@ -28,7 +28,9 @@ export function sections(text, blanks) {
 export function passageOf(text, blanks, blank) {
   if (isShort(text, blanks)) return blanks;
   const section = sections(text, blanks).find((group) => group.includes(blank)) ?? [];
-  return split(section, (group, next) => next.start - group[0].start > LONGEST).find((group) => group.includes(blank)) ?? [];
+  return (
+    split(section, (group, next) => next.start - group[0].start > LONGEST).find((group) => group.includes(blank)) ?? []
+  );
 }
 
 /** The end of `text`, from the start of its line or of a sentence if one is near, and otherwise from a word. */
@@ -49,7 +51,9 @@ export function trail(text, length = AFTER) {
   if (line.length < piece.length && line.trim()) return line.trimEnd();
   if (text.length <= length) return closeUp(text.trimEnd());
   const stop = [...piece.matchAll(SENTENCE_END)].at(-1);
-  return closeUp(stop ? piece.slice(0, stop.index + stop[0].length) : `${piece.replace(/\s+\S*$|[\uD800-\uDBFF]$/, "")}…`);
+  return closeUp(
+    stop ? piece.slice(0, stop.index + stop[0].length) : `${piece.replace(/\s+\S*$|[\uD800-\uDBFF]$/, "")}…`,
+  );
 }
 
 /** The text before, between and after `spans`, cut short where it is long: one more piece than there are spans. */
@@ -60,11 +64,15 @@ export function surroundings(text, spans) {
     if (text.length <= WHOLE) return gap;
     if (index === 0) return lead(gap);
     if (index === spans.length) return trail(gap);
-    return gap.length > BEFORE + AFTER ? `${trail(gap).replace(/…$/, "")} … ${lead(gap).replace(/^…/, "")}` : closeUp(gap);
+    return gap.length > BEFORE + AFTER
+      ? `${trail(gap).replace(/…$/, "")} … ${lead(gap).replace(/^…/, "")}`
+      : closeUp(gap);
   });
 }
 
 /** The children of a passage: the surroundings, with `draw(span, index)` in each span's place. */
 export function weave(text, spans, draw) {
-  return surroundings(text, spans).flatMap((gap, index) => (index < spans.length ? [gap, draw(spans[index], index)].flat() : gap));
+  return surroundings(text, spans).flatMap((gap, index) =>
+    index < spans.length ? [gap, draw(spans[index], index)].flat() : gap,
+  );
 }

@@ -10,7 +10,11 @@ const MOST_WEIGHT = 5;
 
 function parse(aim) {
   const [choice, weight = 1] = aim.split("=");
-  const canonical = (name) => name.trim().toLowerCase().replace(/[\s_-]+/g, "-");
+  const canonical = (name) =>
+    name
+      .trim()
+      .toLowerCase()
+      .replace(/[\s_-]+/g, "-");
   return { choice: choice.split(":").map(canonical).join(":"), weight: Number(weight) };
 }
 
@@ -40,7 +44,11 @@ export class Picker {
    * that are no attribute, and `inherited()` gives the aims that a blend starts from when the choice is "".
    */
   constructor(select, { plain, onchange, inherited = () => [] }) {
-    Object.assign(this, { select, plain: new Map(plain), onchange, inherited, field: select.parentElement });
+    this.select = select;
+    this.plain = new Map(plain);
+    this.onchange = onchange;
+    this.inherited = inherited;
+    this.field = select.parentElement;
     this.adder = element("button", { type: "button", onclick: () => this.#add() });
     this.field.firstElementChild.append(this.adder);
     select.addEventListener("change", () => this.#choose(0, select.value));
@@ -93,9 +101,13 @@ export class Picker {
     select.replaceChildren(
       ...(this.#blending ? [option("", "Choose…")] : [...this.plain].map((pair) => option(...pair))),
       ...(choice.includes(":") && !isKnown(choice) ? [option(choice, `${nameOf(choice)} (deleted)`)] : []),
-      ...site.attributes.map((attribute) => (
-        element("optgroup", { label: attribute.name }, choicesOf(attribute).map((each) => option(each, nameOf(each))))
-      )),
+      ...site.attributes.map((attribute) =>
+        element(
+          "optgroup",
+          { label: attribute.name },
+          choicesOf(attribute).map((each) => option(each, nameOf(each))),
+        ),
+      ),
     );
     select.value = choice;
     return select;
@@ -103,10 +115,13 @@ export class Picker {
 
   #drawRow(row, index) {
     const number = index + 1;
-    const select = index === 0 ? this.select : element("select", {
-      "aria-label": `Attribute ${number}`,
-      onchange: ({ target }) => this.#choose(index, target.value),
-    });
+    const select =
+      index === 0
+        ? this.select
+        : element("select", {
+            "aria-label": `Attribute ${number}`,
+            onchange: ({ target }) => this.#choose(index, target.value),
+          });
     const direction = () => (row.weight > 0 ? "Towards" : row.weight < 0 ? "Away from" : "Ignore");
     const lead = element("span", {}, direction());
     const weigh = ({ target }) => {
@@ -115,7 +130,9 @@ export class Picker {
       lead.textContent = direction();
       this.onchange();
     };
-    return element("div", { class: "row aim" },
+    return element(
+      "div",
+      { class: "row aim" },
       lead,
       this.#fill(select, row.choice),
       element("input", {
@@ -128,12 +145,19 @@ export class Picker {
         title: "Its weight. A negative one steers away.",
         onchange: weigh,
       }),
-      element("button", { type: "button", "aria-label": `Remove attribute ${number}`, onclick: () => this.#remove(index) }, "✕"));
+      element(
+        "button",
+        { type: "button", "aria-label": `Remove attribute ${number}`, onclick: () => this.#remove(index) },
+        "✕",
+      ),
+    );
   }
 
   #draw() {
     const focused = this.field.contains(document.activeElement) && document.activeElement !== this.adder;
-    const parts = this.#blending ? this.#rows.map((row, index) => this.#drawRow(row, index)) : [this.#fill(this.select, this.first)];
+    const parts = this.#blending
+      ? this.#rows.map((row, index) => this.#drawRow(row, index))
+      : [this.#fill(this.select, this.first)];
     // The first select may have just moved into a new row, so the old parts are looked up only now.
     for (const old of [...this.field.children].slice(1)) old.remove();
     this.field.append(...parts);

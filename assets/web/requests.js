@@ -5,11 +5,30 @@
 
 import { plural } from "./dom.js";
 import {
-  active, draft, findBlanks, hold, inHand, newBlank, on, optionsOf, setBlanks, setOptions, wordsOf,
+  active,
+  draft,
+  findBlanks,
+  hold,
+  inHand,
+  newBlank,
+  on,
+  optionsOf,
+  setBlanks,
+  setOptions,
+  wordsOf,
 } from "./draft.js";
 import { runJob, say, stop } from "./jobs.js";
 import {
-  alternatives, bestFill, COLUMNS, forget, offered, receive, receiveMore, renumber, resultOf, rewriting,
+  alternatives,
+  bestFill,
+  COLUMNS,
+  forget,
+  offered,
+  receive,
+  receiveMore,
+  renumber,
+  resultOf,
+  rewriting,
 } from "./offers.js";
 import { sections } from "./passages.js";
 import { usable } from "./picker.js";
@@ -36,11 +55,15 @@ function requestOptions(blank) {
 function isolate(blanks, standIn) {
   const ids = new Set(blanks.map((blank) => blank.id));
   const words = (blank) => (!ids.has(blank.id) ? standIn(blank) : blank.rewrite ? "___" : wordsOf(blank));
-  return splice(draft.text, draft.blanks.map((blank) => ({ ...blank, text: words(blank) })));
+  return splice(
+    draft.text,
+    draft.blanks.map((blank) => ({ ...blank, text: words(blank) })),
+  );
 }
 
 function sectionRequest(section) {
-  const byIndex = (value) => Object.fromEntries(section.slice(0, site.limits.blanks).map((blank, index) => [index, value(blank)]));
+  const byIndex = (value) =>
+    Object.fromEntries(section.slice(0, site.limits.blanks).map((blank, index) => [index, value(blank)]));
   const alone = section.length < draft.blanks.length;
   return {
     ...requestSettings(),
@@ -48,7 +71,10 @@ function sectionRequest(section) {
     seed: chosenSeed() ?? seed,
     locked: byIndex((blank) => optionsOf(blank).lock),
     // A stand-in could change what kind of blank its neighbour seems to be.
-    options: byIndex((blank) => ({ ...requestOptions(blank), ...(alone && { kind: optionsOf(blank).kind ?? blank.kind }) })),
+    options: byIndex((blank) => ({
+      ...requestOptions(blank),
+      ...(alone && { kind: optionsOf(blank).kind ?? blank.kind }),
+    })),
   };
 }
 
@@ -73,9 +99,13 @@ async function fillWanted(job, first) {
       seconds += resultOf(section).seconds;
     } catch (error) {
       if (job.signal.aborted) throw error;
-      const general = !/\bblanks? \d/i.test(error.message);
-      fault ??= new Error(renumber(error.message, section.map((blank) => blank.id)) ?? error.message);
-      if (general) wanted.clear();
+      fault ??= new Error(
+        renumber(
+          error,
+          section.map((blank) => blank.id),
+        ) ?? error.message,
+      );
+      if (!error.blanks?.length) wanted.clear();
     }
     for (const blank of section) wanted.delete(blank.id);
     done += section.length;
@@ -143,7 +173,9 @@ export function rewrite(part, found, used = randomSeed()) {
       receive(text, spans, progress);
       job.count(progress.done, progress.total);
     }
-    return spans.length ? `Found ${plural(spans.length, "change")} ${timing(result.seconds, result.seed)}` : result.notes.join(" ");
+    return spans.length
+      ? `Found ${plural(spans.length, "change")} ${timing(result.seconds, result.seed)}`
+      : result.notes.join(" ");
   });
 }
 
@@ -185,10 +217,10 @@ export function more(blank, length, than = bestFill(blank) ?? "") {
     try {
       for await (const progress of job.results("fill", request)) receiveMore(text, blank, progress);
     } catch (error) {
-      throw job.signal.aborted ? error : new Error(renumber(error.message, [blank.id]) ?? error.message);
+      throw job.signal.aborted ? error : new Error(renumber(error, [blank.id]) ?? error.message);
     }
     const found = new Set(COLUMNS.flatMap((column) => alternatives(blank, column))).size - new Set(seen).size;
-    return (!rewriting() && await fillWanted(job)) || (found ? `Found ${found} more.` : "Found nothing new.");
+    return (!rewriting() && (await fillWanted(job))) || (found ? `Found ${found} more.` : "Found nothing new.");
   });
 }
 

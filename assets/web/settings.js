@@ -15,7 +15,7 @@ const picker = new Picker($("attribute"), {
 
 /** `attribute` is a string where one is enough, and otherwise a list. */
 export function savedSettings() {
-  const attribute = picker.aims.length > 1 ? picker.aims : picker.aims[0] ?? "";
+  const attribute = picker.aims.length > 1 ? picker.aims : (picker.aims[0] ?? "");
   return { attribute, ...Object.fromEntries(FIELDS.map((id) => [id, $(id).value])) };
 }
 
@@ -59,7 +59,8 @@ export const randomSeed = () => crypto.getRandomValues(new Uint32Array(1))[0] >>
 
 export function chosenSeed() {
   const typed = $("seed").value.trim();
-  if (typed && !/^\d{1,15}$/.test(typed)) throw new Error("The seed must be a whole number of up to 15 digits, or empty.");
+  if (typed && !/^\d{1,15}$/.test(typed))
+    throw new Error("The seed must be a whole number of up to 15 digits, or empty.");
   return typed ? Number(typed) : null;
 }
 
@@ -72,16 +73,22 @@ const isBaseline = (model) => site.baselines.includes(model.split(":")[0]);
 
 /** A browser suggests only the names that match what is typed, so this line names the others. */
 function aboutModels(chosen) {
-  if (isBaseline(chosen)) return `${chosen} is a research baseline, here for comparison. For writing, use ${site.defaults.model}.`;
+  if (isBaseline(chosen))
+    return `${chosen} is a research baseline, here for comparison. For writing, use ${site.defaults.model}.`;
   const others = site.offered.filter((model) => model !== chosen && !isBaseline(model));
   const lists = { "For writing": others, "Research baselines, here for comparison": site.offered.filter(isBaseline) };
-  return Object.entries(lists).filter(([, models]) => models.length).map(([kind, models]) => `${kind}: ${models.join(", ")}.`).join(" ");
+  return Object.entries(lists)
+    .filter(([, models]) => models.length)
+    .map(([kind, models]) => `${kind}: ${models.join(", ")}.`)
+    .join(" ");
 }
 
 $("note").maxLength = site.limits.note;
 // The field is one for typing in: the owner may name a folder, and a public server refuses what it does not list.
 $("model").disabled = site.public && site.models.length < 2;
-$("models").append(...site.offered.map((value) => element("option", { value, label: isBaseline(value) && "Research baseline" })));
+$("models").append(
+  ...site.offered.map((value) => element("option", { value, label: isBaseline(value) && "Research baseline" })),
+);
 loadSettings(site.defaults);
 for (const id of FIELDS) {
   $(id).addEventListener("input", () => (showValues(), emit("settings", { id, settled: false })));

@@ -37,7 +37,8 @@ function describe() {
   const caret = box.selectionStart;
   const here = sentences.find((sentence) => sentence.start <= caret && caret <= sentence.end);
   const summary = `Dotted: ${drifting().length} of ${plural(sentences.length, "sentence")} ${mostHave() ? opposite : label}`;
-  $("tone-here").textContent = status || `${summary}${here ? ` · this one is ${percent(here.relevance)} ${label}` : ""}`;
+  $("tone-here").textContent =
+    status || `${summary}${here ? ` · this one is ${percent(here.relevance)} ${label}` : ""}`;
   $("drift").disabled = !drifting().length;
 }
 
@@ -48,7 +49,9 @@ function drawStrip() {
     const group = sentences.slice(index, index + size);
     const relevance = group.reduce((sum, sentence) => sum + sentence.relevance, 0) / group.length;
     const style = `--height: ${Math.max(4, relevance * 100)}%`;
-    bars.push(element("span", { style, title: percent(relevance), onclick: () => sentences[index] && goTo(sentences[index]) }));
+    bars.push(
+      element("span", { style, title: percent(relevance), onclick: () => sentences[index] && goTo(sentences[index]) }),
+    );
   }
   $("tone-strip").replaceChildren(...bars);
   $("tone-strip").classList.toggle("few", bars.length < 100);
@@ -56,12 +59,14 @@ function drawStrip() {
 
 function paint() {
   const usual = mostHave();
-  setShades(sentences.map((sentence) => ({
-    start: sentence.start,
-    end: sentence.end,
-    class: has(sentence) === usual ? "shaded" : "shaded drift",
-    style: `--strength: ${(0.32 * sentence.relevance).toFixed(2)}`,
-  })));
+  setShades(
+    sentences.map((sentence) => ({
+      start: sentence.start,
+      end: sentence.end,
+      class: has(sentence) === usual ? "shaded" : "shaded drift",
+      style: `--strength: ${(0.32 * sentence.relevance).toFixed(2)}`,
+    })),
+  );
   describe();
 }
 

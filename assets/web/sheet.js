@@ -2,7 +2,20 @@
 
 import { $, debounce, element, plural } from "./dom.js";
 import {
-  active, blankAt, canRedo, canUndo, draft, edit, emit, hold, inHand, on, optionsOf, redo, undo, wordsOf,
+  active,
+  blankAt,
+  canRedo,
+  canUndo,
+  draft,
+  edit,
+  emit,
+  hold,
+  inHand,
+  on,
+  optionsOf,
+  redo,
+  undo,
+  wordsOf,
 } from "./draft.js";
 import { countWords, difference } from "./text.js";
 
@@ -31,14 +44,19 @@ function marks() {
 
 /** Each line with its marks, which count from the line's start. A later mark is drawn over an earlier one. */
 function markedLines() {
-  const waiting = marks().map((mark, layer) => ({ ...mark, layer })).sort((one, other) => other.start - one.start);
+  const waiting = marks()
+    .map((mark, layer) => ({ ...mark, layer }))
+    .sort((one, other) => other.start - one.start);
   let [start, open] = [0, []];
   return draft.text.split("\n").map((text) => {
     const end = start + text.length;
     while (waiting.length && waiting.at(-1).start < end) open.push(waiting.pop());
     open = open.filter((mark) => mark.end > start).sort((one, other) => one.layer - other.layer);
     const own = open.map((mark) => [
-      Math.max(mark.start - start, 0), Math.min(mark.end - start, text.length), mark.class, mark.style,
+      Math.max(mark.start - start, 0),
+      Math.min(mark.end - start, text.length),
+      mark.class,
+      mark.style,
     ]);
     start = end + 1;
     return { text, own, key: own.join() };
@@ -81,12 +99,13 @@ function rectangleAt(offset) {
   while (index < drawn.length - 1 && offset > drawn[index].text.length) offset -= drawn[index++].text.length + 1;
   const walker = document.createTreeWalker(mirror.children[index], NodeFilter.SHOW_TEXT);
   while (walker.nextNode()) {
-    if (offset <= walker.currentNode.length) {
+    const { length } = walker.currentNode.nodeValue;
+    if (offset <= length) {
       const range = new Range();
       range.setStart(walker.currentNode, offset);
       return range.getBoundingClientRect();
     }
-    offset -= walker.currentNode.length;
+    offset -= length;
   }
   return mirror.children[index].getBoundingClientRect();
 }
@@ -134,7 +153,9 @@ export function insertBlank({ keep = false } = {}) {
   focusDraft();
   if (words) return edit([{ ...words, text: "___" }], { blank: { was: wordsOf(words), keep } });
   const caret = blankAt(box.selectionEnd)?.end ?? box.selectionEnd;
-  const before = /[\p{L}\p{N}\p{Extended_Pictographic}.,;:!?…_\])”]$/u.test(draft.text.slice(Math.max(caret - 2, 0), caret));
+  const before = /[\p{L}\p{N}\p{Extended_Pictographic}.,;:!?…_\])”]$/u.test(
+    draft.text.slice(Math.max(caret - 2, 0), caret),
+  );
   const after = /^[\p{L}\p{N}_[]/u.test(draft.text.slice(caret, caret + 2));
   edit([{ start: caret, end: caret, text: `${before ? " " : ""}___${after ? " " : ""}` }], { blank: {} });
   reveal(caret);

@@ -70,4 +70,8 @@ export function landed(changes) {
 }
 
 export const countWords = (text) => text.match(/[\p{L}\p{N}]+(?:['’-][\p{L}\p{N}]+)*/gu)?.length ?? 0;
-export const splitList = (text) => text.split(/[,;]/).map((term) => term.trim()).filter(Boolean);
+export const splitList = (text) =>
+  text
+    .split(/[,;]/)
+    .map((term) => term.trim())
+    .filter(Boolean);

@@ -16,9 +16,12 @@ function beginning(text) {
 
 function token({ text, changed, rival, gain }) {
   const verdict = gain !== null && `${changed ? "was" : "not"} “${beginning(rival)}” ${points(gain)}`;
-  return element("li", { class: changed && "changed" },
+  return element(
+    "li",
+    { class: changed && "changed" },
     element("span", {}, text ? text.trim() || "␣" : "(end)"),
-    verdict && element("small", {}, " ", verdict));
+    verdict && element("small", {}, " ", verdict),
+  );
 }
 
 /** `fills` has a list of tokens for each blank. Null where there are none, as with guided steering. */
@@ -27,9 +30,20 @@ export function tokenView(key, fills) {
   if (!shown.length) return null;
   const changes = shown.flat().filter((each) => each.changed).length;
   const ontoggle = (event) => (event.target.open ? opened.add(key) : opened.delete(key));
-  return element("details", { class: "tokens", open: opened.has(key), ontoggle },
-    element("summary", { "data-key": `${key}-tokens` }, `Token by token: ${changes ? plural(changes, "change") : "no change"}`),
+  return element(
+    "details",
+    { class: "tokens", open: opened.has(key), ontoggle },
+    element(
+      "summary",
+      { "data-key": `${key}-tokens` },
+      `Token by token: ${changes ? plural(changes, "change") : "no change"}`,
+    ),
     shown.map((tokens) => element("ol", { "aria-label": "Tokens of a fill" }, tokens.map(token))),
-    shown.flat().some((each) => each.gain !== null) && element("p", {},
-      "“Was” marks a change, and “not” one that gained too little for what it cost in fluency. The number is the gain in points of relevance."));
+    shown.flat().some((each) => each.gain !== null) &&
+      element(
+        "p",
+        {},
+        "“Was” marks a change, and “not” one that gained too little for what it cost in fluency. The number is the gain in points of relevance.",
+      ),
+  );
 }

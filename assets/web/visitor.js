@@ -11,8 +11,9 @@ import { shelf } from "./shelf.js";
 import { call, kept, PASS, post } from "./wire.js";
 
 const CONSENT = "inkfill.consent";
-const TERMS = "Each edit holds your whole draft, what was suggested and what you chose. Other visitors cannot see it. "
-  + "The owner can read it, and use it for research and to improve the steering.";
+const TERMS =
+  "Each edit holds your whole draft, what was suggested and what you chose. Other visitors cannot see it. " +
+  "The owner can read it, and use it for research and to improve the steering.";
 
 const waiting = [];
 
@@ -31,12 +32,19 @@ function answer(agreed) {
 /** Whether the server may store this writer's edits. The first time, a visitor is asked, and can write on meanwhile. */
 export async function consented() {
   if (!site.public || kept(CONSENT)) return !site.public || kept(CONSENT) === "yes";
-  const button = (label, agreed) => element("button", { class: "outline", onclick: () => (answer(agreed), focusDraft()) }, label);
+  const button = (label, agreed) =>
+    element("button", { class: "outline", onclick: () => (answer(agreed), focusDraft()) }, label);
   if (!$("consent")) {
-    banner({ id: "consent", role: "region", "aria-label": "Keeping a history" },
-      element("p", { role: "status" }, element("strong", {}, "Keep a history of your edits on this server? "),
-        `${TERMS} You can delete it all under Your data.`),
-      element("div", { class: "row" }, button("Keep my edits", true), button("Store nothing", false)));
+    banner(
+      { id: "consent", role: "region", "aria-label": "Keeping a history" },
+      element(
+        "p",
+        { role: "status" },
+        element("strong", {}, "Keep a history of your edits on this server? "),
+        `${TERMS} You can delete it all under Your data.`,
+      ),
+      element("div", { class: "row" }, button("Keep my edits", true), button("Store nothing", false)),
+    );
   }
   return new Promise((resolve) => waiting.push(resolve));
 }
@@ -44,7 +52,12 @@ export async function consented() {
 function holding(text, label, count, action) {
   const button = deleteButton(attempt(async () => (await action(), await draw(), $("keep-edits").focus())));
   button.disabled = !count;
-  return element("div", { class: "row", role: "group", "aria-label": label }, element("p", { class: "spacer" }, text), button);
+  return element(
+    "div",
+    { class: "row", role: "group", "aria-label": label },
+    element("p", { class: "spacer" }, text),
+    button,
+  );
 }
 
 async function forget() {
@@ -59,27 +72,48 @@ async function ownerPart() {
   if (!possible) return [];
   await requireOwner(place);
   const button = (label, action) => element("button", { class: "outline", onclick: attempt(action) }, label);
-  const exporter = (format) => button(`Export everyone's edits (${format.toUpperCase()})`, async () => {
-    download(`inkfill-all-edits.${format}`, await (await post("owner/export", { format })).blob());
-  });
+  const exporter = (format) =>
+    button(`Export everyone's edits (${format.toUpperCase()})`, async () => {
+      download(`inkfill-all-edits.${format}`, await (await post("owner/export", { format })).blob());
+    });
   if (owner) {
-    place.append(element("div", { class: "row wrap" }, exporter("csv"), exporter("jsonl"),
-      backups && button("Back up now", async () => tell(`Backed up as ${(await call("owner/backup")).name}.`)),
-      button("Sign out", () => (sessionStorage.removeItem(PASS), location.reload()))));
+    place.append(
+      element(
+        "div",
+        { class: "row wrap" },
+        exporter("csv"),
+        exporter("jsonl"),
+        backups && button("Back up now", async () => tell(`Backed up as ${(await call("owner/backup")).name}.`)),
+        button("Sign out", () => (sessionStorage.removeItem(PASS), location.reload())),
+      ),
+    );
   }
   return [element("details", { open: owner && "" }, element("summary", { class: "quiet" }, "For the owner"), place)];
 }
 
 async function draw() {
-  const [{ count }, drafts, owner] = await Promise.all([call("edits/count"), shelf.list().catch(() => []), ownerPart()]);
+  const [{ count }, drafts, owner] = await Promise.all([
+    call("edits/count"),
+    shelf.list().catch(() => []),
+    ownerPart(),
+  ]);
   const keep = element("input", { id: "keep-edits", type: "checkbox", onchange: () => answer(keep.checked) });
   keep.checked = kept(CONSENT) === "yes";
   $("holdings").replaceChildren(
     element("h3", {}, "On this server"),
     element("label", { class: "check" }, keep, "Keep a history of the edits that I accept"),
-    element("p", { class: "quiet" }, `${TERMS} The server knows you only by a random token in this browser, so `
-      + "delete your edits before you clear the browser's data."),
-    holding(count ? `It holds ${plural(count, "edit")} of yours.` : "It holds no edit of yours.", "Edits on this server", true, forget),
+    element(
+      "p",
+      { class: "quiet" },
+      `${TERMS} The server knows you only by a random token in this browser, so ` +
+        "delete your edits before you clear the browser's data.",
+    ),
+    holding(
+      count ? `It holds ${plural(count, "edit")} of yours.` : "It holds no edit of yours.",
+      "Edits on this server",
+      true,
+      forget,
+    ),
     element("h3", {}, "In this browser"),
     holding(`It holds ${plural(drafts.length, "draft")}.`, "Drafts in this browser", drafts.length, removeAll),
     ...owner,
@@ -87,12 +121,21 @@ async function draw() {
 }
 
 function addDialog() {
-  const dialog = element("dialog", { id: "your-data", "aria-labelledby": "your-data-title" },
-    element("form", { method: "dialog", class: "row" },
-      element("h2", { id: "your-data-title" }, "Your data"), element("button", { "aria-label": "Close" }, "✕")),
-    element("div", { id: "holdings" }));
+  const dialog = element(
+    "dialog",
+    { id: "your-data", "aria-labelledby": "your-data-title" },
+    element(
+      "form",
+      { method: "dialog", class: "row" },
+      element("h2", { id: "your-data-title" }, "Your data"),
+      element("button", { "aria-label": "Close" }, "✕"),
+    ),
+    element("div", { id: "holdings" }),
+  );
   $("inkfill").append(dialog);
-  $("show-history").after(element("button", { onclick: attempt(async () => (await draw(), dialog.showModal())) }, "Your data"));
+  $("show-history").after(
+    element("button", { onclick: attempt(async () => (await draw(), dialog.showModal())) }, "Your data"),
+  );
 }
 
 if (site.public) addDialog();

@@ -4,18 +4,31 @@ export const PASS = "inkfill-owner";
 const TOKEN = "inkfill.visitor";
 const DOWN = "Inkfill's server is not answering. Your text is still here; start the server and try again.";
 const BUSY_TRIES = 5;
-const LONGEST_WAIT = 10; // seconds; past it the writer is told when to come back
+const LONGEST_WAIT = 10; // In seconds. For a longer wait, the writer is told when to come back.
 
+/** A request that failed. app/refusals.py makes its fields. A failure that the server did not explain has no code. */
 export class Refusal extends Error {
-  constructor(message, status = 0) {
+  /**
+   * @param {string} message
+   * @param {number} status The HTTP status, or 0 if there was no answer.
+   * @param {{code?: string, blanks?: number[], around?: string[], line?: number}} fields
+   */
+  constructor(message, status = 0, { code, blanks = [], around, line } = {}) {
     super(message);
     this.status = status;
+    this.code = code;
+    this.blanks = blanks;
+    this.around = around;
+    this.line = line;
   }
 }
 
 const unstored = new Map();
 
-/** A lasting value, which `value` sets and null removes. Where a frame is denied storage, it lasts as long as the page. */
+/**
+ * Reads a stored value, after setting it to `value` if one is given, or removing it if that is null.
+ * In a frame that is denied storage, the value lasts only as long as the page.
+ */
 export function kept(key, value) {
   try {
     if (value === null) localStorage.removeItem(key);
@@ -27,9 +40,12 @@ export function kept(key, value) {
   }
 }
 
-/** All that a public server knows a visitor by. */
+/** Returns the random token that is all a public server knows about a visitor. */
 function token() {
-  return kept(TOKEN) ?? kept(TOKEN, [...crypto.getRandomValues(new Uint32Array(5))].map((part) => part.toString(36)).join("-"));
+  return (
+    kept(TOKEN) ??
+    kept(TOKEN, [...crypto.getRandomValues(new Uint32Array(5))].map((part) => part.toString(36)).join("-"))
+  );
 }
 
 function pass() {
@@ -42,7 +58,7 @@ function pass() {
 
 /** On a Space, the page around the frame has the headers that charge a GPU to the visitor's own quota. */
 function quotaHeaders() {
-  if (!window.supports_zerogpu_headers) return {}; // Gradio sets it when that page offers them
+  if (!Reflect.get(window, "supports_zerogpu_headers")) return {}; // Gradio sets it when that page offers them
   return new Promise((resolve) => {
     const { port1, port2 } = new MessageChannel();
     port1.onmessage = ({ data }) => (port1.close(), resolve(data ?? {}));
@@ -51,6 +67,7 @@ function quotaHeaders() {
   });
 }
 
+/** @returns {never} */
 function lost(error) {
   throw error.name === "AbortError" ? error : new Refusal(DOWN);
 }
@@ -58,14 +75,20 @@ function lost(error) {
 export async function post(route, body = {}, signal = undefined, headers = {}) {
   const response = await fetch(new URL(`../${route}`, import.meta.url), {
     method: "POST",
-    headers: { ...headers, "Content-Type": "application/json", "X-Inkfill-Owner": pass(), "X-Inkfill-Visitor": token() },
+    headers: {
+      ...headers,
+      "Content-Type": "application/json",
+      "X-Inkfill-Owner": pass(),
+      "X-Inkfill-Visitor": token(),
+    },
     body: JSON.stringify(body),
     signal,
   }).catch(lost);
   if (response.ok) return response;
   const answer = await response.json().catch(() => ({}));
-  const unexplained = response.status === 413 ? "That is too large to send." : `The server failed (${response.status}).`;
-  throw new Refusal(answer.error ?? unexplained, response.status);
+  const unexplained =
+    response.status === 413 ? "That is too large to send." : `The server failed (${response.status}).`;
+  throw new Refusal(answer.error ?? unexplained, response.status, answer);
 }
 
 export async function call(route, body, signal) {
@@ -101,7 +124,8 @@ export async function* stream(route, body, signal) {
         yield message;
         continue;
       }
-      if (begun || tries === BUSY_TRIES || !(message.retry <= LONGEST_WAIT)) throw new Refusal(message.error, message.retry ? 429 : 400);
+      if (begun || tries === BUSY_TRIES || !(message.retry <= LONGEST_WAIT))
+        throw new Refusal(message.error, message.retry ? 429 : 400, message);
       yield { status: "Inkfill is busy. Waiting for a turn…" };
       await new Promise((resolve) => setTimeout(resolve, message.retry * 1000 * (1 + Math.random() / 2)));
       break;

@@ -27,6 +27,3 @@ def pick(items: Sequence[Item], count: int) -> list[Item]:
 
 def share(truths: Iterable[bool]) -> float:
     return fmean(map(float, truths))
-
-
-Report = EvaluationReport  # the name that app/cli/measure.py imports

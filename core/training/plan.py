@@ -52,6 +52,3 @@ class TrainingPlan(Input):
     @property
     def peak_learning_rate(self) -> float:
         return self.learning_rate or (FULL_LEARNING_RATE if self.full else LORA_LEARNING_RATE)
-
-
-Plan = TrainingPlan  # the name that app/cli/train.py imports

@@ -53,7 +53,7 @@ class FakeEngine:
         self.seconds, self.cost = 0, 0  # a clock for budgets, and what each blank adds to it
         self.stopped = threading.Event()
         self.failure = None
-        self.notes = []
+        self.notes = {}  # maps each note to the blanks that it concerns
 
     @property
     def status(self):
@@ -94,7 +94,8 @@ class FakeEngine:
             with meter():
                 self.finished += 1
                 self.seconds += self.cost
-            yield Progress(done=done, total=len(blanks), result=self._result(request, blanks, done))
+            result = self._result(request, blanks, done)
+            yield Progress(done=done, total=len(blanks), result=result, note_blanks=self.notes)
 
     def _result(self, request, blanks, done):
         offers = [
@@ -114,7 +115,7 @@ class FakeEngine:
             ],
             unmodified=self._candidates(request, blanks, [offer.unmodified for offer in offers], 0.2),
             steered=self._candidates(request, blanks, [offer.steered for offer in offers], 0.9),
-            notes=self.notes if blanks else ["Nothing pulls against the attribute."],
+            notes=list(self.notes) if blanks else ["Nothing pulls against the attribute."],
             seed=request.seed or 0,
             seconds=0.1,
             settings=request.model_dump(include={"attributes", "relevance", "fluency", "model"}),

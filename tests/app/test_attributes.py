@@ -96,6 +96,6 @@ def test_retraining_reports_progress_and_hanging_up_stops_it(ask, server, store,
 
     monkeypatch.setattr(server.engine, "_read", stalls)
     with server.http.stream("POST", "/inkfill/attributes/retrain", json={"name": "place"}) as response:
-        assert any("5 of 18" in line for line in response.iter_lines())
+        assert any(json.loads(line)["progress"] == [5, 18] and "5 of 18" in line for line in response.iter_lines())
     assert stopped.wait(PATIENCE)
     assert [each["version"] for each in ask("versions", name="place")] == [1]

@@ -59,7 +59,8 @@ def test_no_file_is_served_or_taken(server, public_server, home):
 
 def test_bad_and_oversized_bodies_are_refused(server):
     for body in (b"{", b"\xff", b"[" * 100_000):
-        assert server.http.post("/inkfill/blanks", content=body).json() == {"error": "The request is not valid JSON."}
+        answer = server.http.post("/inkfill/blanks", content=body).json()
+        assert answer == {"error": "The request is not valid JSON.", "code": "invalid", "blanks": []}
     assert server.http.post("/inkfill/blanks", content=b" " * (serving.REQUEST_BYTES + 1)).status_code == 413
 
 

@@ -124,7 +124,9 @@ def test_fills_cross_a_forked_worker_on_the_visitor_s_quota_and_sigterm_leaves_a
 
             short = REQUEST | {"draft": "A secret [word]."}
             assert "no blank" in by_page("invalid", {"draft": "No gap."})[-1]["error"]
-            assert by_page("refused", short | {"note": "refuse"}) == [{"error": short["draft"]}]
+            assert by_page("refused", short | {"note": "refuse"}) == [
+                {"error": short["draft"], "code": "refused", "blanks": []}
+            ]
             for token, request in (("broken", short | {"note": "break"}), ("spent", short)):
                 on_cpu = by_page(token, request)[-2]["item"]["result"]
                 assert on_cpu["versions"]["runtime"] == "onnxruntime int8 on cpu" and ON_CPU in on_cpu["notes"]

@@ -1,4 +1,4 @@
-// One attribute: how well it does, what it goes by, a sentence to try, and its versions.
+// One attribute: its accuracy, its telling words, a sentence to try, and its versions.
 
 import { $, deleteButton, download, element, percent, plural, when } from "../dom.js";
 import { attempt, tell } from "../messages.js";
@@ -20,11 +20,16 @@ let trying = null;
 function confusionTable({ labels, confusion }) {
   const total = (row) => row.reduce((sum, count) => sum + count, 0);
   const numbered = labels.join("").length > 48;
-  const cell = (row, truth) => (count, answer) => element("td", {
-    class: answer === truth ? "count right" : count ? "count" : "count none",
-    style: `--strength: ${(0.4 * count) / (total(row) || 1)}`,
-    title: `${spoken(labels[truth])}, taken for ${spoken(labels[answer])}`,
-  }, String(count));
+  const cell = (row, truth) => (count, answer) =>
+    element(
+      "td",
+      {
+        class: answer === truth ? "count right" : count ? "count" : "count none",
+        style: `--strength: ${(0.4 * count) / (total(row) || 1)}`,
+        title: `${spoken(labels[truth])}, taken for ${spoken(labels[answer])}`,
+      },
+      String(count),
+    );
   return table(
     ["", ...labels.map((label, index) => (numbered ? String(index + 1) : spoken(label))), "Right"],
     confusion.map((row, truth) => [
@@ -50,8 +55,12 @@ function drawDescription(described) {
   const { name, version, kind, shipped, accuracy, guessing, held_out: heldOut, notes, lessons } = described;
   $("title").textContent = name;
   $("origin").textContent = [
-    `Version ${version}`, shipped ? "Comes with Inkfill" : KINDS[kind], lessons && `${plural(lessons, "sentence")} learnt from edits`,
-  ].filter(Boolean).join(" · ");
+    `Version ${version}`,
+    shipped ? "Comes with Inkfill" : KINDS[kind],
+    lessons && `${plural(lessons, "sentence")} learnt from edits`,
+  ]
+    .filter(Boolean)
+    .join(" · ");
   $("warnings").replaceChildren(...notes.map((note) => element("p", { class: "note" }, note)));
   $("accuracy").replaceChildren(
     element("strong", {}, percent(accuracy)),
@@ -60,9 +69,12 @@ function drawDescription(described) {
   );
   const telling = described.labels.filter((label) => described.telling[label]?.length);
   $("words").hidden = !telling.length;
-  $("telling").replaceChildren(...telling.flatMap((label) => (
-    [element("dt", {}, spoken(label)), element("dd", {}, described.telling[label].join(", "))]
-  )));
+  $("telling").replaceChildren(
+    ...telling.flatMap((label) => [
+      element("dt", {}, spoken(label)),
+      element("dd", {}, described.telling[label].join(", ")),
+    ]),
+  );
   $("confusion").replaceChildren(confusionTable(described));
   $("actions").replaceChildren(
     element("button", { onclick: attempt(() => exportFile(described)) }, "Export"),
@@ -80,22 +92,34 @@ function drawVersions(name, versions) {
     $("versions-title").focus();
     tell(`Version ${version} of ${name} is live.`);
   };
-  $("versions").replaceChildren(...versions.map(({ version, origin, created_at: time }) => element("li", {},
-    element("span", {}, `Version ${version}`),
-    element("span", { class: "quiet spacer" }, `${ORIGINS[origin]} · ${when(time)}`),
-    version === live
-      ? element("strong", {}, "Live")
-      : element("button", { class: "outline", onclick: attempt(() => makeLive(version)) },
-        version < live ? `Roll back to ${version}` : `Go on to ${version}`))));
+  $("versions").replaceChildren(
+    ...versions.map(({ version, origin, created_at: time }) =>
+      element(
+        "li",
+        {},
+        element("span", {}, `Version ${version}`),
+        element("span", { class: "quiet spacer" }, `${ORIGINS[origin]} · ${when(time)}`),
+        version === live
+          ? element("strong", {}, "Live")
+          : element(
+              "button",
+              { class: "outline", onclick: attempt(() => makeLive(version)) },
+              version < live ? `Roll back to ${version}` : `Go on to ${version}`,
+            ),
+      ),
+    ),
+  );
 }
 
-/** Null hides it. */
+/** Shows one attribute. Passing null hides the view. */
 export async function showAttribute(name) {
   if (name !== shown) $("attribute").hidden = true;
   shown = name;
   if (name === null) return;
   const routes = page.owner ? ["describe", "versions", "review"] : ["describe"];
-  const [described, versions, lessons] = await Promise.all(routes.map((route) => call(`attributes/${route}`, { name })));
+  const [described, versions, lessons] = await Promise.all(
+    routes.map((route) => call(`attributes/${route}`, { name })),
+  );
   if (name !== shown) return;
   if (differs($("attribute"), described)) drawDescription(described);
   if (page.owner && differs($("versions"), [name, versions])) drawVersions(name, versions);
@@ -113,7 +137,9 @@ async function trySentence(event) {
     for await (const { item, status } of stream("attributes/try", { name: shown, text: $("sentence").value }, signal)) {
       if (status) say(status);
       if (!item) continue;
-      const likeliest = Object.entries(item).sort(([, one], [, other]) => other - one).slice(0, 6);
+      const likeliest = Object.entries(item)
+        .sort(([, one], [, other]) => other - one)
+        .slice(0, 6);
       const rows = likeliest.map(([label, share]) => [spoken(label), percent(share), bar(share)]);
       return $("reading").replaceChildren(table([], rows));
     }

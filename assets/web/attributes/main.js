@@ -13,11 +13,18 @@ let turn = 0;
 
 function drawList(attributes, current) {
   if (!differs($("attributes"), [attributes, current])) return;
-  redraw($("attributes"), attributes.map(({ name, labels }, index) => element(
-    "a",
-    { href: `#${encodeURIComponent(name)}`, "data-key": index, "aria-current": name === current && "page" },
-    element("span", {}, name), " ", element("span", { class: "quiet" }, plural(labels.length, "label")),
-  )));
+  redraw(
+    $("attributes"),
+    attributes.map(({ name, labels }, index) =>
+      element(
+        "a",
+        { href: `#${encodeURIComponent(name)}`, "data-key": index, "aria-current": name === current && "page" },
+        element("span", {}, name),
+        " ",
+        element("span", { class: "quiet" }, plural(labels.length, "label")),
+      ),
+    ),
+  );
   for (const link of $("ways").children) link.ariaCurrent = link.hash === `#${current}` ? "page" : null;
 }
 
@@ -40,13 +47,14 @@ page.open = async (name) => {
 
 async function arrive() {
   await page.refresh();
-  document.querySelector("main > :not([hidden]) h1:not([hidden] *)")?.focus();
+  const heading = /** @type {HTMLElement} */ (document.querySelector("main > :not([hidden]) h1:not([hidden] *)"));
+  heading?.focus();
 }
 
 addEventListener("hashchange", attempt(arrive));
 await attempt(async () => {
   page.owner = await requireOwner($("sign-in"));
-  for (const part of document.querySelectorAll("[data-owner]")) part.hidden = !page.owner;
+  for (const part of document.querySelectorAll("[data-owner]")) part.toggleAttribute("hidden", !page.owner);
   // Edits arrive from the editor's tab, and versions from the command line.
   addEventListener("focus", () => page.refresh().catch(() => {}));
   await page.refresh();

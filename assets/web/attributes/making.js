@@ -14,7 +14,8 @@ const WAYS = {
     title: "New from examples",
     about: "Give sentences with two or more labels. Twenty of each is a start, and a hundred is good.",
     paste: "Examples, one a line",
-    placeholder: "cosy: The kettle sang on the stove.\neerie: Something moved behind the wall.\n\nTwo columns copied from a spreadsheet work too.",
+    placeholder:
+      "cosy: The kettle sang on the stove.\neerie: Something moved behind the wall.\n\nTwo columns copied from a spreadsheet work too.",
     files: "Or files with the columns text and label: .csv, .tsv, .xlsx, .jsonl, .json",
     accept: `${TABLES},.txt`,
   },
@@ -34,7 +35,8 @@ const WAYS = {
   },
   topics: {
     title: "Discover topics",
-    about: "Give thirty or more texts with no labels; some hundreds work better. You name the topics before anything is saved.",
+    about:
+      "Give thirty or more texts with no labels; some hundreds work better. You name the topics before anything is saved.",
     paste: "Texts, one a line",
     files: "Or files with a text in each line, paragraph or row: .txt, .docx, .csv, .tsv, .xlsx, .jsonl, .json",
     accept: `.txt,.md,.docx,${TABLES}`,
@@ -51,8 +53,9 @@ const WAYS = {
 function base64(file) {
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
-    reader.onload = () => resolve({ name: file.name, data: reader.result.replace(/^data:(.*?;base64,)?/, "") });
-    reader.onerror = () => reject(new Error(`Could not read ${file.name}. If you have saved it since, choose it again.`));
+    reader.onload = () => resolve({ name: file.name, data: String(reader.result).replace(/^data:(.*?;base64,)?/, "") });
+    reader.onerror = () =>
+      reject(new Error(`Could not read ${file.name}. If you have saved it since, choose it again.`));
     reader.readAsDataURL(file);
   });
 }
@@ -60,7 +63,7 @@ function base64(file) {
 const namingOf = ({ elements }) => ({ name: elements.name.value, replace: elements.replace.checked });
 
 async function materialOf(form) {
-  const [text, files] = [form.elements.text?.value ?? "", [...form.elements.files?.files ?? []]];
+  const [text, files] = [form.elements.text?.value ?? "", [...(form.elements.files?.files ?? [])]];
   if (new Blob([text, ...files]).size > MOST_BYTES) {
     throw new Error(`That is over the page's limit of ${MOST_BYTES / 1e6} MB. Use a part of it, or the command line.`);
   }
@@ -74,21 +77,22 @@ async function finish(form, made) {
   tell(`Saved. In the editor, choose “${made.name}: ${spoken(made.labels[0])}”.`);
 }
 
-/** A refusal stays by the form, where the line that it names can be put right. */
-const inForm = (form, action) => async (...values) => {
-  const fault = form.querySelector(".fault");
-  fault.replaceChildren();
-  try {
-    await action(...values);
-  } catch (error) {
-    if (error.name === "AbortError") return;
-    fault.append(element("p", { class: "note error", role: "alert" }, error.message));
-    if (form.hidden) tell(error.message);
-    const [, line] = error.message.match(/^The pasted text, line (\d+)/) ?? [];
-    if (line) selectLine(form.elements.text, line - 1);
-    fault.scrollIntoView({ block: "nearest" });
-  }
-};
+/** Wraps `action` so that a refusal is shown beside the form, with the faulty line of pasted text selected. */
+const inForm =
+  (form, action) =>
+  async (...values) => {
+    const fault = form.querySelector(".fault");
+    fault.replaceChildren();
+    try {
+      await action(...values);
+    } catch (error) {
+      if (error.name === "AbortError") return;
+      fault.append(element("p", { class: "note error", role: "alert" }, error.message));
+      if (form.hidden) tell(error.message);
+      if (error.line) selectLine(form.elements.text, error.line - 1);
+      fault.scrollIntoView({ block: "nearest" });
+    }
+  };
 
 function selectLine(box, index) {
   const lines = box.value.split("\n");
@@ -101,7 +105,7 @@ function selectLine(box, index) {
 }
 
 async function findTopics(form, count = null, earlier = null) {
-  const found = await runJob("Finding topics.", "attributes/discover", { ...await materialOf(form), count });
+  const found = await runJob("Finding topics.", "attributes/discover", { ...(await materialOf(form)), count });
   const choice = earlier ?? { trials: found.trials, best: found.topics.length };
   const create = async (names) => {
     const { texts, key_sentences, assigned } = found;
@@ -109,39 +113,69 @@ async function findTopics(form, count = null, earlier = null) {
     await finish(form, await runJob(`Creating ${body.name}.`, "attributes/create-from-topics", body));
   };
   const recount = (number) => findTopics(form, ...(number === choice.best ? [] : [number, choice]));
-  form.querySelector(".found").replaceChildren(...topicsView(found, choice, inForm(form, recount), inForm(form, create)));
+  form
+    .querySelector(".found")
+    .replaceChildren(...topicsView(found, choice, inForm(form, recount), inForm(form, create)));
   form.querySelector(".found h2").focus();
 }
 
 async function submit(way, form) {
   if (way === "topics") return findTopics(form);
   const material = await materialOf(form);
-  const made = way === "import"
-    ? await call("attributes/import", { ...namingOf(form), data: material.files[0].data })
-    : await runJob(`Creating ${material.name}.`, "attributes/create", { ...material, way });
+  const made =
+    way === "import"
+      ? await call("attributes/import", { ...namingOf(form), data: material.files[0].data })
+      : await runJob(`Creating ${material.name}.`, "attributes/create", { ...material, way });
   return finish(form, made);
 }
 
-function build(way, { title, about, paste, placeholder, rows = 10, files, accept, button = "Create" }) {
-  const field = (name, label, tag, attributes) => element("div", { class: "field" },
-    element("label", { for: `${way}-${name}` }, label), element(tag, { id: `${way}-${name}`, name, ...attributes }));
+function build(
+  way,
+  {
+    title,
+    about,
+    paste = undefined,
+    placeholder = undefined,
+    rows = 10,
+    files = undefined,
+    accept = undefined,
+    button = "Create",
+  },
+) {
+  const field = (name, label, tag, attributes) =>
+    element(
+      "div",
+      { class: "field" },
+      element("label", { for: `${way}-${name}` }, label),
+      element(tag, { id: `${way}-${name}`, name, ...attributes }),
+    );
   const importing = way === "import";
-  const form = element("form", { hidden: "", "aria-label": title },
+  const form = element(
+    "form",
+    { hidden: "", "aria-label": title },
     element("h1", { tabindex: -1 }, title),
     element("p", {}, about),
     field("name", "Name", "input", { required: !importing, autocomplete: "off" }),
-    element("label", { class: "check quiet" }, element("input", { type: "checkbox", name: "replace" }),
-      "If I have one of this name, make this its next version"),
+    element(
+      "label",
+      { class: "check quiet" },
+      element("input", { type: "checkbox", name: "replace" }),
+      "If I have one of this name, make this its next version",
+    ),
     paste && field("text", paste, "textarea", { rows, placeholder, required: !files }),
     files && field("files", files, "input", { type: "file", accept, multiple: !importing, required: importing }),
     element("div", {}, element("button", { class: "primary" }, button)),
     element("div", { class: "found" }),
-    element("div", { class: "fault" }));
-  form.addEventListener("submit", inForm(form, (event) => (event.preventDefault(), submit(way, form))));
+    element("div", { class: "fault" }),
+  );
+  form.addEventListener(
+    "submit",
+    inForm(form, (event) => (event.preventDefault(), submit(way, form))),
+  );
   return form;
 }
 
-/** By the hash that shows them. */
+/** The forms, keyed by the part of the address's hash that shows each. */
 export const forms = new Map(Object.entries(WAYS).map(([way, texts]) => [`/${way}`, build(way, texts)]));
 
 $("making").append(...forms.values());

@@ -11,14 +11,30 @@ let controller = null;
 
 export const spoken = (label) => label.replaceAll("-", " ");
 export const exactPercent = (share) => `${(share * 100).toFixed(1)}%`;
-export const bar = (share) => element("span", { class: "meter", style: `--share: ${share * 100}%`, "aria-hidden": "true" });
+export const bar = (share) =>
+  element("span", { class: "meter", style: `--share: ${share * 100}%`, "aria-hidden": "true" });
 
 /** The first cell of each row names it. A cell is a string, a node, or a finished `td`. */
 export function table(columns, rows) {
   const cell = (content) => (content.tagName === "TD" ? content : element("td", {}, content));
-  return element("table", {},
-    element("thead", {}, element("tr", {}, columns.map((text) => (text ? element("th", { scope: "col" }, text) : element("td"))))),
-    element("tbody", {}, rows.map(([name, ...cells]) => element("tr", {}, element("th", { scope: "row" }, name), cells.map(cell)))));
+  return element(
+    "table",
+    {},
+    element(
+      "thead",
+      {},
+      element(
+        "tr",
+        {},
+        columns.map((text) => (text ? element("th", { scope: "col" }, text) : element("td"))),
+      ),
+    ),
+    element(
+      "tbody",
+      {},
+      rows.map(([name, ...cells]) => element("tr", {}, element("th", { scope: "row" }, name), cells.map(cell))),
+    ),
+  );
 }
 
 const drawn = new WeakMap();
@@ -30,26 +46,26 @@ export function differs(place, data) {
   return before !== now;
 }
 
-function show(label, status = "") {
-  const [, done, total] = status.replaceAll(",", "").match(/(\d+) of (\d+)/) ?? [];
+function show(label, status = "", progress = null) {
+  const [done, total] = progress ?? [];
   if (total) Object.assign($("progress"), { max: total, value: done });
   else $("progress").removeAttribute("value");
   $("activity").textContent = `${label} ${status}`;
 }
 
-/** The result of a long route, with progress and Stop meanwhile. Being stopped throws an AbortError. */
+/** Calls a slow route and returns its result, showing progress and a Stop button. Stopping throws an AbortError. */
 export async function runJob(label, route, body) {
   if (controller) throw new Error("Other work is running. Wait for it, or stop it.");
   controller = new AbortController();
-  const starter = document.activeElement;
+  const starter = /** @type {HTMLElement} */ (document.activeElement);
   hush();
   show(label);
   $("job").hidden = false;
   try {
     let result;
-    for await (const { item, status } of stream(route, body, controller.signal)) {
+    for await (const { item, status, progress } of stream(route, body, controller.signal)) {
       if (item) result = item;
-      else show(label, status);
+      else show(label, status, progress);
     }
     return result;
   } finally {

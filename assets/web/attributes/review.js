@@ -9,7 +9,7 @@ const AT_ONCE = 10;
 const MORE = 50;
 const FILTERS = { all: () => true, counting: (lesson) => lesson.label, others: (lesson) => !lesson.label };
 
-/** The last retraining of each attribute, by name. */
+/** Maps an attribute's name to the outcome of its last retraining. */
 const outcomes = new Map();
 /** The sentences just judged. They stay in view though the filter no longer fits them. */
 const judged = new Set();
@@ -22,7 +22,7 @@ async function judge(route, lesson, extra = {}) {
   try {
     await call(`attributes/${route}`, { name: attribute.name, lesson, ...extra });
   } catch (error) {
-    differs($("lessons"), null); // so that the menu goes back to what is stored
+    differs($("lessons"), null); // This forces a redraw, which puts the menu back to what is stored.
     throw error;
   } finally {
     await page.refresh();
@@ -31,28 +31,40 @@ async function judge(route, lesson, extra = {}) {
 
 function row({ id, text, asked, label, reason, reviewed }) {
   const option = (value, words) => element("option", { value, selected: value === (label ?? "") }, words);
-  const onchange = attempt(({ target: { value } }) => (value ? judge("relabel", id, { label: value }) : judge("exclude", id)));
-  const action = (words, route) => (
-    element("button", { "data-key": `${id}-action`, onclick: attempt(() => judge(route, id)) }, words)
+  const onchange = attempt(({ target: { value } }) =>
+    value ? judge("relabel", id, { label: value }) : judge("exclude", id),
   );
-  return element("li", { class: label ? "counts" : "" },
+  const action = (words, route) =>
+    element("button", { "data-key": `${id}-action`, onclick: attempt(() => judge(route, id)) }, words);
+  return element(
+    "li",
+    { class: label ? "counts" : "" },
     element("p", { class: "passage" }, text),
     element("span", { class: "quiet spacer" }, `Asked for ${spoken(asked)}. ${reason}`),
-    element("select", { "aria-label": `Label of: ${text.slice(0, 80)}`, "data-key": id, onchange },
-      option("", "Does not count"), attribute.labels.map((each) => option(each, `Counts as ${spoken(each)}`))),
-    element("span", { class: "verdict" }, reviewed ? action("Undo", "reset") : label && action("Exclude", "exclude")));
+    element(
+      "select",
+      { "aria-label": `Label of: ${text.slice(0, 80)}`, "data-key": id, onchange },
+      option("", "Does not count"),
+      attribute.labels.map((each) => option(each, `Counts as ${spoken(each)}`)),
+    ),
+    element("span", { class: "verdict" }, reviewed ? action("Undo", "reset") : label && action("Exclude", "exclude")),
+  );
 }
 
 function drawLessons() {
   const chosen = lessons.filter((lesson) => judged.has(lesson.id) || FILTERS[$("filter").value](lesson));
   const counting = lessons.filter(FILTERS.counting).length;
-  $("counting").textContent = lessons.length ? `Counting ${counting.toLocaleString("en")} of ${plural(lessons.length, "sentence")}` : "";
+  $("counting").textContent = lessons.length
+    ? `Counting ${counting.toLocaleString("en")} of ${plural(lessons.length, "sentence")}`
+    : "";
   $("filter").hidden = !lessons.length;
   $("older").hidden = chosen.length <= most;
   if (!differs($("lessons"), [attribute.name, attribute.labels, lessons.length, chosen.slice(0, most)])) return;
-  const none = lessons.length ? "There are none of those." : `Steer with ${attribute.name} in the editor. What you accept appears here.`;
+  const none = lessons.length
+    ? "There are none of those."
+    : `Steer with ${attribute.name} in the editor. What you accept appears here.`;
   const rows = chosen.length ? chosen.slice(0, most).map(row) : [element("li", { class: "quiet" }, none)];
-  const focused = document.activeElement.dataset.key?.replace("-action", "");
+  const focused = document.activeElement.getAttribute("data-key")?.replace("-action", "");
   redraw($("lessons"), rows, () => $("lessons").querySelector(`[data-key="${focused}"]`));
 }
 
@@ -63,14 +75,35 @@ function drawOutcome() {
   $("outcome").replaceChildren();
   if (!outcome) return;
   const { accepted, version, reason } = outcome;
-  const rows = [["Original examples", outcome.old], ["New examples", outcome.new]].filter(([, change]) => change).map(
-    ([name, { examples, before, after }]) => [name, examples.toLocaleString("en"), exactPercent(before), exactPercent(after)],
+  const rows = [
+    ["Original examples", outcome.old],
+    ["New examples", outcome.new],
+  ]
+    .filter(([, change]) => change)
+    .map(([name, { examples, before, after }]) => [
+      name,
+      examples.toLocaleString("en"),
+      exactPercent(before),
+      exactPercent(after),
+    ]);
+  $("outcome").append(
+    element(
+      "div",
+      { class: accepted ? "note good" : "note" },
+      element(
+        "p",
+        {},
+        element(
+          "strong",
+          {},
+          accepted ? `Version ${version} is live. ` : `Retraining was refused, and version ${version} stays live. `,
+        ),
+        reason,
+      ),
+      rows.length &&
+        element("div", { class: "scrolls" }, table(["Held-out accuracy", "Examples", "Before", "After"], rows)),
+    ),
   );
-  $("outcome").append(element("div", { class: accepted ? "note good" : "note" },
-    element("p", {},
-      element("strong", {}, accepted ? `Version ${version} is live. ` : `Retraining was refused, and version ${version} stays live. `),
-      reason),
-    rows.length && element("div", { class: "scrolls" }, table(["Held-out accuracy", "Examples", "Before", "After"], rows))));
 }
 
 function startOver() {
@@ -91,7 +124,8 @@ async function retrain() {
   drawOutcome();
   try {
     outcomes.set(name, await runJob(`Retraining ${name}.`, "attributes/retrain", { name }));
-    if (!$("outcome").checkVisibility() || name !== attribute.name) tell(`The retraining of ${name} has ended. Its page has the result.`);
+    if (!$("outcome").checkVisibility() || name !== attribute.name)
+      tell(`The retraining of ${name} has ended. Its page has the result.`);
   } finally {
     await page.refresh();
   }

@@ -17,7 +17,7 @@ const keyOf = (id) => id.trim().toLowerCase();
 export const hasBegun = () => held().size > 0;
 export const knownToken = () => /^#([0-9a-f]{32})$/.exec(location.hash)?.[1] ?? held().get(keyOf(linkedId));
 
-/** Made and kept before joining, so that joining again after a lost reply is the same rater. */
+/** The token is stored before joining, so that a retry after a lost reply does not create a second rater. */
 export function tokenFor(id) {
   const bytes = crypto.getRandomValues(new Uint8Array(16));
   const token = held().get(keyOf(id)) ?? Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
@@ -29,7 +29,7 @@ function keep(id, token) {
   kept(KEY, JSON.stringify([...held().set(keyOf(id), token)]));
 }
 
-/** After this a reload resumes. The token stays out of the address, which people pass on. Returns their own link. */
+/** Stores the token, so a reload resumes, and returns the rater's own link. The address bar never shows the token. */
 export function settle(id, token) {
   keep(id, token);
   if (!prolific) query.set("rater", id);

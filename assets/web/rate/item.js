@@ -4,7 +4,7 @@ import { element } from "../dom.js";
 
 const WORDS = /\s+|\S+/g;
 
-/** Where most of a pair is the same, marks the stretch between what both start with and what both end with. */
+/** If two texts are mostly the same, marks the part between their common beginning and their common end. */
 function marked(texts) {
   const [a, b] = texts.map((text) => text.match(WORDS));
   if (!b || texts[0] === texts[1]) return texts;
@@ -26,14 +26,20 @@ function passage(heading, text, kind = "") {
 }
 
 function questionSet({ criterion, prompt, options }, index, item) {
-  const option = ([label, description], at) => element(
-    "label",
-    {},
-    element("input", { type: "radio", name: `q${index}`, value: at + 1, checked: item.choices?.[criterion] === at + 1 }),
-    element("b", {}, `${at + 1}`),
-    ` ${label}`,
-    description && element("span", { class: "quiet" }, description),
-  );
+  const option = ([label, description], at) =>
+    element(
+      "label",
+      {},
+      element("input", {
+        type: "radio",
+        name: `q${index}`,
+        value: at + 1,
+        checked: item.choices?.[criterion] === at + 1,
+      }),
+      element("b", {}, `${at + 1}`),
+      ` ${label}`,
+      description && element("span", { class: "quiet" }, description),
+    );
   const attribute = criterion === "relevance" && element("span", { class: "attribute" }, item.attribute);
   return element(
     "fieldset",
@@ -43,7 +49,7 @@ function questionSet({ criterion, prompt, options }, index, item) {
   );
 }
 
-/** `actions` are the buttons below it; the last submits. */
+/** Builds the form for one item. `actions` are the buttons below it, and the last of them submits the form. */
 export function itemForm(item, allQuestions, actions) {
   const questions = allQuestions.filter(({ criterion }) => item.criteria.includes(criterion));
   const sets = questions.map((question, index) => questionSet(question, index, item));
@@ -56,7 +62,13 @@ export function itemForm(item, allQuestions, actions) {
     { autocomplete: "off" },
     shown,
     sets,
-    element("div", { class: "actions" }, actions.slice(0, -1), element("span", { class: "quiet keys" }, keys), actions.at(-1)),
+    element(
+      "div",
+      { class: "actions" },
+      actions.slice(0, -1),
+      element("span", { class: "quiet keys" }, keys),
+      actions.at(-1),
+    ),
   );
 
   let current = 0;
@@ -71,7 +83,7 @@ export function itemForm(item, allQuestions, actions) {
 
   return {
     form,
-    /** A further digit starts again from the first question, so a slip can be typed over. */
+    /** After the last question, the next digit answers the first again, so a mistake can be typed over. */
     press(digit) {
       const radio = sets[current].querySelector(`[value="${digit}"]`);
       if (!radio) return;
@@ -86,7 +98,9 @@ export function itemForm(item, allQuestions, actions) {
       return Object.fromEntries(questions.map(({ criterion }, index) => [criterion, chosen(sets[index])]));
     },
     showRemarks() {
-      sets.forEach((set, index) => set.append(element("p", { class: "remark", role: "status" }, questions[index].practice)));
+      sets.forEach((set, index) =>
+        set.append(element("p", { class: "remark", role: "status" }, questions[index].practice)),
+      );
     },
   };
 }

@@ -21,7 +21,7 @@ async function ask(route, body = {}) {
   }
 }
 
-/** One action at a time. A failure is shown, and leaves the screen as it was. */
+/** Runs one action at a time. A failure is shown as a message, and the screen stays as it was. */
 async function attempt(action) {
   if (busy) return;
   busy = true;
@@ -38,7 +38,7 @@ async function attempt(action) {
   }
 }
 
-/** `next` has a `form`, and what Enter (`submit`), Backspace (`back`) and a digit (`press`) do on it. */
+/** Shows `next.form`. Enter then calls `next.submit`, Backspace `next.back`, and a digit `next.press`. */
 function show(next, count = "", progress = null) {
   screen = next;
   next.form.addEventListener("submit", (event) => {
@@ -66,13 +66,20 @@ function showConsent() {
   if (about.refusal && !prolific && !hasBegun()) return show({ form: card("Sorry", prose(about.refusal)) });
   const agree = onward("I agree");
   const onkeydown = (event) => event.key === "Enter" && (event.preventDefault(), agree.focus());
-  const id = element("input", { value: linkedId, required: "", maxlength: 200, readonly: Boolean(prolific), onkeydown });
+  const id = element("input", {
+    value: linkedId,
+    required: "",
+    maxlength: 200,
+    readonly: Boolean(prolific),
+    onkeydown,
+  });
   const submit = async () => {
     const joined = await ask("join", { rater: id.value, token: tokenFor(id.value), consent: true, prolific });
     token = joined.token;
     await resume(joined);
   };
-  const decline = () => show({ form: card("Thank you", prose(`Nothing has been stored. You can close this page.${RETURN}`)) });
+  const decline = () =>
+    show({ form: card("Thank you", prose(`Nothing has been stored. You can close this page.${RETURN}`)) });
   const form = card(
     "Before you begin",
     about.simulated && prose("This is a simulated study. Answers given here are not used as results."),
@@ -145,7 +152,9 @@ function showCode(code) {
   });
   const form = card(
     "Thank you",
-    prose(`Your answers are saved. ${prolific ? "Enter this completion code on Prolific:" : "Your completion code is:"}`),
+    prose(
+      `Your answers are saved. ${prolific ? "Enter this completion code on Prolific:" : "Your completion code is:"}`,
+    ),
     element("p", { id: "code" }, code),
     navigator.clipboard && actions(copy),
   );
@@ -153,14 +162,15 @@ function showCode(code) {
 }
 
 document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input:not([type=radio])")) return;
+  const target = /** @type {Element} */ (event.target);
+  if (event.ctrlKey || event.metaKey || event.altKey || target.matches("input:not([type=radio])")) return;
   // On some layouts the row of digits types other signs unless Shift is held.
   const digit = /^\d$/.test(event.key) ? event.key : /^Digit(\d)$/.exec(event.code)?.[1];
-  const agreeing = !token; // consent takes a deliberate press of its button
+  const agreeing = !token; // Consent needs a deliberate press of its button.
   let action;
   if (digit && screen.press) action = () => screen.press(digit);
   else if (event.key === "Backspace" && screen.back) action = () => attempt(screen.back);
-  else if (event.key === "Enter" && screen.submit && !agreeing && !event.target.matches("[type=button], summary")) {
+  else if (event.key === "Enter" && screen.submit && !agreeing && !target.matches("[type=button], summary")) {
     action = () => attempt(screen.submit);
   }
   if (!action) return;
@@ -175,9 +185,11 @@ attempt(async () => {
   document.title = $("title").textContent = about.title;
   $("instructions").textContent = about.instructions;
   const known = knownToken();
-  const state = known && await ask("progress", { token: known }).catch((error) => {
-    if (error.status !== 400) throw error;
-  });
+  const state =
+    known &&
+    (await ask("progress", { token: known }).catch((error) => {
+      if (error.status !== 400) throw error;
+    }));
   if (!state) return showConsent();
   token = known;
   await resume(state);

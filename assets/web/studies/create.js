@@ -6,7 +6,11 @@ import { addressOf, attempt, readSettings, settingFields, upload } from "./parts
 
 const form = $("new-form");
 const fields = form.elements;
-const lines = (area) => area.value.split("\n").map((line) => line.trim()).filter(Boolean);
+const lines = (area) =>
+  area.value
+    .split("\n")
+    .map((line) => line.trim())
+    .filter(Boolean);
 let site;
 let filling = null;
 
@@ -25,12 +29,16 @@ export function prepareForm(given) {
 
 function followDesign() {
   const usual = site.criteria[fields.design.value];
-  $("criteria").replaceChildren(...[...new Set(Object.values(site.criteria).flat())].map((name) => element(
-    "label",
-    { class: "check" },
-    element("input", { type: "checkbox", value: name, checked: usual.includes(name) }),
-    name[0].toUpperCase() + name.slice(1),
-  )));
+  $("criteria").replaceChildren(
+    ...[...new Set(Object.values(site.criteria).flat())].map((name) =>
+      element(
+        "label",
+        { class: "check" },
+        element("input", { type: "checkbox", value: name, checked: usual.includes(name) }),
+        name[0].toUpperCase() + name.slice(1),
+      ),
+    ),
+  );
   if (["", ...Object.values(site.instructions)].includes(fields.instructions.value)) {
     fields.instructions.value = site.instructions[fields.design.value];
   }
@@ -46,7 +54,7 @@ function readPlan() {
   const design = fields.design.value;
   const criteria = [...[...$("criteria").querySelectorAll(":checked")].map((box) => box.value), ...lines(fields.own)];
   if (!criteria.length) throw new Error("Choose at least one criterion.");
-  // Left as they were, they are the server's default, which drops relevance where there is no attribute.
+  // Unchanged criteria are left to the server's default, which drops relevance where there is no attribute.
   const usual = `${criteria.toSorted()}` === `${site.criteria[design].toSorted()}`;
   const pairs = design === "preference" ? lines(fields.pairs) : [];
   return { design, criteria: usual ? [] : criteria, pairs, ...readSettings(form) };
@@ -61,7 +69,8 @@ async function fromOutputs(asked) {
 async function fromDrafts(asked) {
   const [chosen] = fields.drafts.files;
   const typed = fields.typed.value.trim();
-  if (Boolean(chosen) === Boolean(typed)) throw new Error("Type the drafts or choose a file of them: one or the other.");
+  if (Boolean(chosen) === Boolean(typed))
+    throw new Error("Type the drafts or choose a file of them: one or the other.");
   const recipe = { systems: lines(fields.systems), attribute: fields.attribute.value };
   for (const name of ["relevance", "fluency", "seed"]) if (fields[name].value) recipe[name] = fields[name].value;
   const file = await upload(chosen ?? new File([fields.typed.value], "drafts.txt"), site.file_bytes);
@@ -85,11 +94,14 @@ form.addEventListener("change", ({ target }) => {
   if (target.name === "design") followDesign();
   followChoices();
 });
-form.addEventListener("submit", attempt(async () => {
-  const make = fields.source.value === "drafts" ? fromDrafts : fromOutputs;
-  const { name } = await make({ name: fields.study.value, plan: readPlan() });
-  prepareForm(site);
-  location.hash = addressOf(name);
-}));
+form.addEventListener(
+  "submit",
+  attempt(async () => {
+    const make = fields.source.value === "drafts" ? fromDrafts : fromOutputs;
+    const { name } = await make({ name: fields.study.value, plan: readPlan() });
+    prepareForm(site);
+    location.hash = addressOf(name);
+  }),
+);
 $("cancel").addEventListener("click", () => (filling ? filling.abort() : (location.hash = "")));
 addEventListener("beforeunload", (event) => filling && event.preventDefault());

@@ -39,7 +39,12 @@ async function importRatings({ target }) {
   const { study, ratings, replace, simulated } = target.elements;
   const name = study.value;
   const file = await upload(ratings.files[0], site.file_bytes);
-  const { message } = await call("studies/import", { name, file, replace: replace.checked, simulated: simulated.checked });
+  const { message } = await call("studies/import", {
+    name,
+    file,
+    replace: replace.checked,
+    simulated: simulated.checked,
+  });
   $("import").close();
   target.reset();
   history.pushState(null, "", addressOf(name));
@@ -54,7 +59,10 @@ $("show-import").addEventListener("click", () => {
   $("import").showModal();
 });
 $("close-import").addEventListener("click", () => $("import").close());
-$("import-form").addEventListener("submit", attempt(importRatings, (message) => ($("import-fault").textContent = message)));
+$("import-form").addEventListener(
+  "submit",
+  attempt(importRatings, (message) => ($("import-fault").textContent = message)),
+);
 
 attempt(async () => {
   if (!(await requireOwner($("sign-in")))) return;

@@ -8,7 +8,7 @@ export function tell(text, error = false) {
   $("message").firstElementChild.textContent = text;
 }
 
-/** A listener that runs one at a time, and shows its failure. */
+/** Makes a listener that ignores events while `action` is running, and shows its failure. */
 export function attempt(action, fail = (message) => tell(message, true)) {
   let running = false;
   return async (event) => {
@@ -26,20 +26,26 @@ export function attempt(action, fail = (message) => tell(message, true)) {
   };
 }
 
-export const upload = (file, mostBytes) => new Promise((resolve, reject) => {
-  if (file.size > mostBytes) throw new Error(`${file.name} is over ${mostBytes / 1e6} MB. Gzip it, or use the inkfill command.`);
-  const reader = new FileReader();
-  reader.onload = () => resolve({ name: file.name, data: reader.result.split(",")[1] ?? "" });
-  reader.onerror = () => reject(new Error(`${file.name} could not be read. If it has changed, choose it again.`));
-  reader.readAsDataURL(file);
-});
+export const upload = (file, mostBytes) =>
+  new Promise((resolve, reject) => {
+    if (file.size > mostBytes)
+      throw new Error(`${file.name} is over ${mostBytes / 1e6} MB. Gzip it, or use the inkfill command.`);
+    const reader = new FileReader();
+    reader.onload = () => resolve({ name: file.name, data: String(reader.result).split(",")[1] ?? "" });
+    reader.onerror = () => reject(new Error(`${file.name} could not be read. If it has changed, choose it again.`));
+    reader.readAsDataURL(file);
+  });
 
 export const addressOf = (name) => `#${new URLSearchParams({ study: name })}`;
 
 /** The first `names` columns are names, and the rest figures. */
-export function table({ title, columns, rows, names }, label = title) {
+export function table({ title = undefined, columns, rows, names }, label = title) {
   const row = (tag, cells) =>
-    element("tr", {}, cells.map((cell, index) => element(tag, { class: index >= names && "figure" }, cell)));
+    element(
+      "tr",
+      {},
+      cells.map((cell, index) => element(tag, { class: index >= names && "figure" }, cell)),
+    );
   return element(
     "div",
     { class: "scrolls", tabindex: "0", role: "region", "aria-label": label },
@@ -48,7 +54,11 @@ export function table({ title, columns, rows, names }, label = title) {
       {},
       title && element("caption", {}, title),
       element("thead", {}, row("th", columns)),
-      element("tbody", {}, rows.map((cells) => row("td", cells))),
+      element(
+        "tbody",
+        {},
+        rows.map((cells) => row("td", cells)),
+      ),
     ),
   );
 }
@@ -61,25 +71,40 @@ const NUMBERS = {
   hold_minutes: "Reassign after, minutes",
 };
 
-/** The fields of a plan that concern raters, less those in `fixed`. `readSettings` reads them back. */
+/** Builds the plan's fields that concern raters, except those in `fixed`. `readSettings` reads them back. */
 export function settingFields(plan, fixed = []) {
   const field = (label, control) => element("label", { class: "field" }, label, control);
   const input = (name, more) => element("input", { name, value: plan[name], "data-setting": "", ...more });
   const area = (name, rows) => element("textarea", { name, rows, "data-setting": "" }, plan[name]);
   const numbers = Object.entries(NUMBERS).filter(([name]) => !fixed.includes(name));
   return [
-    element("div", { class: "grid" }, numbers.map(([name, label]) =>
-      field(label, input(name, { type: "number", min: "0", step: "any", required: "" })))),
-    field("Completion code, such as the one that Prolific gives you", input("code", { placeholder: "Random" })),
-    element("details", {}, element("summary", {}, "What raters read"), element(
+    element(
       "div",
+      { class: "grid" },
+      numbers.map(([name, label]) =>
+        field(label, input(name, { type: "number", min: "0", step: "any", required: "" })),
+      ),
+    ),
+    field("Completion code, such as the one that Prolific gives you", input("code", { placeholder: "Random" })),
+    element(
+      "details",
       {},
-      field("Title", input("title")),
-      field("Consent. Add who you are, how to reach you, and what your ethics board requires.", area("consent", 7)),
-      field("Instructions", area("instructions", 4)),
-    )),
+      element("summary", {}, "What raters read"),
+      element(
+        "div",
+        {},
+        field("Title", input("title")),
+        field("Consent. Add who you are, how to reach you, and what your ethics board requires.", area("consent", 7)),
+        field("Instructions", area("instructions", 4)),
+      ),
+    ),
   ];
 }
 
-export const readSettings = (form) => Object.fromEntries([...form.querySelectorAll("[data-setting]")]
-  .map(({ name, type, value }) => [name, type === "number" ? Number(value) : value]));
+export const readSettings = (form) =>
+  Object.fromEntries(
+    [...form.querySelectorAll("[data-setting]")].map(({ name, type, value }) => [
+      name,
+      type === "number" ? Number(value) : value,
+    ]),
+  );

@@ -5,7 +5,8 @@ import { call, post } from "../wire.js";
 import { attempt, readSettings, settingFields, table, tell } from "./parts.js";
 
 const PROLIFIC = "&PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}";
-const LOCAL = "This Inkfill serves only your own computer. For other raters, start it with --public and an owner’s password.";
+const LOCAL =
+  "This Inkfill serves only your own computer. For other raters, start it with --public and an owner’s password.";
 
 let name, site;
 let withoutFlagged = false;
@@ -24,18 +25,33 @@ async function draw() {
   const report = await call("studies/report", { name, without_flagged: withoutFlagged });
   if (turn !== latest) return;
   const plot = $("plot") ?? element("img", { id: "plot", alt: "The first table as a plot, with how the answers fell" });
-  const cards = [overview(report), results(report, plot), methods(report), raters(report), data(report), settings(report)];
+  const cards = [
+    overview(report),
+    results(report, plot),
+    methods(report),
+    raters(report),
+    data(report),
+    settings(report),
+  ];
   redraw($("report"), cards);
   if (!report.tables.length) return;
   const dark = document.body.classList.contains("dark");
-  post("studies/plot", { name, without_flagged: withoutFlagged, dark }).then((answer) => answer.blob()).then((image) => {
-    if (turn !== latest) return;
-    URL.revokeObjectURL(plotAddress);
-    plot.src = plotAddress = URL.createObjectURL(image);
-  }, (error) => tell(error.message, true));
+  post("studies/plot", { name, without_flagged: withoutFlagged, dark })
+    .then((answer) => answer.blob())
+    .then(
+      (image) => {
+        if (turn !== latest) return;
+        URL.revokeObjectURL(plotAddress);
+        plot.src = plotAddress = URL.createObjectURL(image);
+      },
+      (error) => tell(error.message, true),
+    );
 }
 
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", attempt(() => name && !$("report").hidden && draw()));
+matchMedia("(prefers-color-scheme: dark)").addEventListener(
+  "change",
+  attempt(() => name && !$("report").hidden && draw()),
+);
 
 const card = (heading, ...parts) => element("section", { class: "card" }, element("h3", {}, heading), ...parts);
 const row = (...parts) => element("div", { class: "row wrap" }, ...parts);
@@ -53,7 +69,12 @@ async function copy(text) {
 function copyable(label, text) {
   const box = element("input", { readonly: "", value: text, onfocus: () => box.select() });
   const field = element("label", { class: "field" }, label, box);
-  return element("div", { class: "row link" }, field, button("Copy", () => copy(text), label));
+  return element(
+    "div",
+    { class: "row link" },
+    field,
+    button("Copy", () => copy(text), label),
+  );
 }
 
 function overview(report) {
@@ -66,7 +87,12 @@ function overview(report) {
       element("h2", { tabindex: "-1" }, report.name),
       element("span", { class: "tag" }, report.status),
       element("span", { class: "spacer" }),
-      link && button(report.open ? "Close the study" : "Open the study", () => change("open", { open: !report.open }), "open"),
+      link &&
+        button(
+          report.open ? "Close the study" : "Open the study",
+          () => change("open", { open: !report.open }),
+          "open",
+        ),
       button("Refresh", draw),
     ),
     wanted && element("progress", { max: wanted, value: answered, "aria-label": `Judgements of the ${units}` }),
@@ -93,18 +119,27 @@ function results(report, plot) {
   const [scores, ...others] = report.tables.map((each) => table(each));
   return card(
     "Results",
-    !report.simulated && report.progress.flagged > 0 && element("label", { class: "check" }, box, "Leave flagged raters out"),
+    !report.simulated &&
+      report.progress.flagged > 0 &&
+      element("label", { class: "check" }, box, "Leave flagged raters out"),
     !scores && !report.simulated && element("p", { class: "quiet" }, "There are no ratings to report yet."),
-    report.notes.length > 0 && element("ul", { class: "notes" }, report.notes.map((note) => element("li", {}, note))),
+    report.notes.length > 0 &&
+      element(
+        "ul",
+        { class: "notes" },
+        report.notes.map((note) => element("li", {}, note)),
+      ),
     scores && [scores, element("div", { class: "scrolls", tabindex: "0" }, plot), ...others],
   );
 }
 
-const methods = (report) => report.methods && card(
-  "Methods",
-  element("p", { class: "prose" }, report.methods),
-  row(button("Copy the paragraph", () => copy(report.methods))),
-);
+const methods = (report) =>
+  report.methods &&
+  card(
+    "Methods",
+    element("p", { class: "prose" }, report.methods),
+    row(button("Copy the paragraph", () => copy(report.methods))),
+  );
 
 function raters(report) {
   const cells = ({ id, rater, token, excluded, checks_passed: passed, checks_failed: failed, ...rest }) => [
@@ -122,18 +157,26 @@ function raters(report) {
     ],
   ];
   const columns = ["Id", "Pseudonym", "Status", "Flags", "Answered", "Median seconds", "Checks passed", "Actions"];
-  return report.raters.length > 0 && card(
-    report.simulated ? "Simulated raters" : "Raters",
-    element("p", { class: "quiet" }, "A flag changes nothing. Excluding a rater keeps their answers, leaves them out of the results, and gives their texts to others."),
-    table({ columns, rows: report.raters.map(cells), names: 4 }, "Raters"),
+  return (
+    report.raters.length > 0 &&
+    card(
+      report.simulated ? "Simulated raters" : "Raters",
+      element(
+        "p",
+        { class: "quiet" },
+        "A flag changes nothing. Excluding a rater keeps their answers, leaves them out of the results, and gives their texts to others.",
+      ),
+      table({ columns, rows: report.raters.map(cells), names: 4 }, "Raters"),
+    )
   );
 }
 
 function data(report) {
-  const save = (label, kind, format) => button(label, async () => {
-    const file = await post("studies/export", { name, table: kind, format });
-    download(`${report.name}-${report.simulated ? "simulated-" : ""}${kind}.${format}`, await file.blob());
-  });
+  const save = (label, kind, format) =>
+    button(label, async () => {
+      const file = await post("studies/export", { name, table: kind, format });
+      download(`${report.name}-${report.simulated ? "simulated-" : ""}${kind}.${format}`, await file.blob());
+    });
   const savePlot = async () => {
     const image = await post("studies/plot", { name, without_flagged: withoutFlagged });
     download(`${report.name}.svg`, await image.blob());
@@ -149,10 +192,18 @@ function data(report) {
       report.tables.length > 0 && button("Plot as SVG", savePlot),
     ),
     element("p", { class: "quiet" }, "Only the file of raters’ ids says who is behind a pseudonym."),
-    report.design === "ratings" && report.means.relevance && row(
-      button("Offer agreed texts to retraining", offer),
-      element("span", { class: "quiet" }, "They wait for your review on the ", element("a", { href: "attributes" }, "Attributes page"), "."),
-    ),
+    report.design === "ratings" &&
+      report.means.relevance &&
+      row(
+        button("Offer agreed texts to retraining", offer),
+        element(
+          "span",
+          { class: "quiet" },
+          "They wait for your review on the ",
+          element("a", { href: "attributes" }, "Attributes page"),
+          ".",
+        ),
+      ),
   );
 }
 

@@ -23,6 +23,3 @@ class ComparisonPlan(Input):
     ablations: bool = False
     sweeps: list[str] = []
     seed: int = Field(default=0, ge=0, lt=2**62)
-
-
-Plan = ComparisonPlan  # the name that app/cli/evaluate.py imports

@@ -122,7 +122,7 @@ def test_a_long_draft_is_worked_one_passage_at_a_time(editor, store):
 
 def test_the_blank_in_hand_is_filled_first_and_a_lock_leaves_far_blanks_alone(editor, server):
     requests = server.engine.requests
-    server.engine.notes = ["Steering did little for blank 1."]
+    server.engine.notes = {"Steering did little for blank 1.": [0]}
     editor.paste(LONG.replace("Gate 20 was ___", "Gate 20 was un___"))
     expect(editor.page.locator("#count")).to_contain_text("30 blanks")
     editor.click("Previous blank")

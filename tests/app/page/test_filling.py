@@ -124,7 +124,7 @@ def test_highlights_do_not_shift_after_emoji(editor, store):
 
 
 def test_markup_is_shown_literally_everywhere(editor, server):
-    server.engine.notes = [f"A note: {MARKUP}"]
+    server.engine.notes = {f"A note: {MARKUP}": []}
     editor.fill(f"{MARKUP}___")
     expect(editor.cards("Steered").first).to_contain_text(f"{MARKUP}lovely")
     expect(editor.page.locator("#notes")).to_have_text(f"A note: {MARKUP}")
