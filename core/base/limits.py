@@ -1,6 +1,6 @@
 """The largest input that Inkfill takes. docs/reference.md lists these for users."""
 
-DRAFT_CHARACTERS = 250_000
+DRAFT_CHARACTERS = 750_000
 BLANKS = 250
 CANDIDATES = 8
 BEAMS = 32
@@ -12,7 +12,8 @@ AVOIDED_WORDS = 500
 DISMISSED_FILLS = 200  # for one blank
 FILL_CHARACTERS = 5_000  # a locked, dismissed or accepted fill
 FILL_WORDS = 80  # the most that `min_words` and `max_words` can ask for
-NOTE_CHARACTERS = 300
+NOTE_CHARACTERS = 50_000
+INSTRUCTION_CHARACTERS = 500
 SAVED_CHARACTERS = 2_000_000  # a saved draft, an opened document or an accepted text: more than can be filled at once
 SAVED_JSON_CHARACTERS = 5_000_000  # what an edit showed, or a saved draft's state
 SAVED_DRAFTS = 1_000  # for one writer

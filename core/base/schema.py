@@ -17,7 +17,10 @@ from core.base import limits
 from core.base.errors import InkfillError
 
 Kind = Literal["word", "phrase", "sentence", "paragraph"]
+Goal = Literal["rephrase", "shorter", "longer", "simpler", "correct"]
+Spelling = Literal["auto", "us", "uk"]
 DEFAULT_MODEL = "t5"
+CAREFUL_MODEL = "careful"
 DEFAULT_RELEVANCE = 0.6
 DEFAULT_FLUENCY = 0.5
 DEFAULT_CANDIDATES = 3
@@ -25,8 +28,15 @@ DEFAULT_CANDIDATES = 3
 Draft = Annotated[str, StringConstraints(max_length=limits.DRAFT_CHARACTERS)]
 Fill = Annotated[str, StringConstraints(max_length=limits.FILL_CHARACTERS)]
 Term = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=limits.TERM_CHARACTERS)]
+Instruction = Annotated[str, StringConstraints(strip_whitespace=True, max_length=limits.INSTRUCTION_CHARACTERS)]
 Slider = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
 WordCount = Annotated[int, Field(ge=1, le=limits.FILL_WORDS)]
+
+
+def _leave_out_defaults(model: BaseModel, dumped: dict[str, Any], *names: str) -> dict[str, Any]:
+    """Fields that few requests use stay out of the JSON of those that do not."""
+    unused = {name for name in names if getattr(model, name) == type(model).model_fields[name].default}
+    return {name: value for name, value in dumped.items() if name not in unused}
 
 
 class Input(BaseModel):
@@ -48,6 +58,12 @@ class BlankOptions(Input):
     """The words that stood here before: fills are also ranked by likeness to them."""
     min_words: WordCount | None = None
     max_words: WordCount | None = None
+    instruction: Instruction = ""
+    """What the fill should do, such as "decline politely"."""
+
+    @model_serializer(mode="wrap")
+    def _without_unused(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return _leave_out_defaults(self, dump(self), "instruction")
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
@@ -88,20 +104,24 @@ class FillRequest(Input):
     avoid: list[Term] = Field(default=[], max_length=limits.AVOIDED_WORDS)
     """Words and phrases never to suggest."""
     note: str = Field(default="", max_length=limits.NOTE_CHARACTERS)
-    """Who and where the draft is about. The model reads it before every window."""
+    """The notebook: who is writing to whom, the cast, places, facts and style, with an entry on each line."""
     gradient: GradientOptions = GradientOptions()
     """Only the method `gradient` reads these."""
     beams: int | None = Field(default=None, ge=1, le=limits.BEAMS)
     """With a number, fills come from a beam search of that width, and are not sampled."""
+    instruction: Instruction = ""
+    """What every fill, or a rewrite, should do."""
+    goal: Goal | None = None
+    """What a rewrite is for, beside or in place of an attribute."""
+    spelling: Spelling = "auto"
+    """With "auto", fills are spelt as the draft is."""
+    keep_claims: bool = True
+    """Whether a rewrite must say the same things. False lets it turn praise into blame."""
 
     @model_serializer(mode="wrap")
     def _without_unused(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        fields = dump(self)
-        if self.gradient == GradientOptions():
-            fields.pop("gradient", None)
-        if self.beams is None:
-            fields.pop("beams", None)
-        return fields
+        optional = "gradient", "beams", "instruction", "goal", "spelling", "keep_claims"
+        return _leave_out_defaults(self, dump(self), *optional)
 
 
 class Alternatives(BaseModel):
@@ -114,6 +134,12 @@ class BlankResult(BaseModel):
     end: int
     kind: Kind
     alternatives: Alternatives
+    consulted: list[str] = []
+    """The notebook's entries and the distant passages that were chosen for the model to read."""
+
+    @model_serializer(mode="wrap")
+    def _without_unused(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return _leave_out_defaults(self, dump(self), "consulted")
 
 
 class Token(BaseModel):
@@ -129,6 +155,18 @@ class Token(BaseModel):
     """Where the two differed: how much likelier the target is with the shifted distribution's token."""
 
 
+class Doubt(BaseModel):
+    """A place where a rewritten span may not mean what the writer's words did."""
+
+    blank: int
+    start: int
+    end: int
+    """Offsets into that blank's fill. They are equal where something was dropped."""
+    kind: str
+    """One of "name", "number", "date", "negation", "claim" and "markup"."""
+    message: str
+
+
 class Candidate(BaseModel):
     text: str
     fills: list[str]
@@ -136,13 +174,12 @@ class Candidate(BaseModel):
     fluency: float
     tokens: list[list[Token]] = []
     """For each blank. Only gradient steering gives them, and without them the field is left out of JSON."""
+    doubts: list[Doubt] = []
+    """Where a rewrite may have changed the meaning. Without any, the field is left out of JSON."""
 
     @model_serializer(mode="wrap")
     def _without_unused(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        fields = dump(self)
-        if not self.tokens:
-            fields.pop("tokens", None)
-        return fields
+        return _leave_out_defaults(self, dump(self), "tokens", "doubts")
 
 
 class FillResult(BaseModel):

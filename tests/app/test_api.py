@@ -52,7 +52,7 @@ def test_fill_then_accept(client, store):
         ("/fill", {"draft": DRAFT, "relevance": 7}, "relevance: input should be less than or equal to 1"),
         ("/fill", {"draft": DRAFT, "atributes": []}, "atributes is not a known field"),
         ("/fill", {"draft": DRAFT, "attributes": ["<mask>"]}, "no attribute <mask>"),
-        ("/fill", {"draft": "x" * 250_001}, "the limit is 250,000"),
+        ("/fill", {"draft": "x" * 750_001}, "the limit is 750,000"),
         ("/accept", {"draft": DRAFT, "fills": ["one"], "source": "steered"}, "the draft has 2, and fills has 1"),
         ("/accept", {"draft": DRAFT, "fills": ["a", "b"], "source": "mine"}, "source: input should be"),
     ],

@@ -149,7 +149,7 @@ def test_bad_drafts_get_a_message_and_stay(editor, server):
         ("No gap here.", "has no blank"),
         ("___", "nothing but blanks"),
         ("It was ___. " * 251, "251 blanks, and the limit is 250"),
-        ("word " * 50_000 + "___", "the limit is 250,000"),
+        ("word " * 150_000 + "___", "the limit is 750,000"),
     ]:
         editor.box.evaluate("(box, text) => (box.value = text, box.dispatchEvent(new InputEvent('input')))", text)
         editor.click("Fill blanks")

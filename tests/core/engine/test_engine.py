@@ -95,7 +95,7 @@ def test_a_note_says_when_keywords_are_missing(fill):
         ({"locked": {3: "x"}}, "locked names blank 3"),
         ({"draft": "It was [phrase: rain].", "avoid": ["Rain"]}, "never to suggest"),
         ({"method": "gradient", "model": "bert"}, "no history for gradient steering"),
-        ({"draft": "a" * limits.DRAFT_CHARACTERS + " ___"}, "the limit is 250,000"),
+        ({"draft": "a" * limits.DRAFT_CHARACTERS + " ___"}, "the limit is 750,000"),
         ({"draft": "a ___ " * (limits.BLANKS + 1)}, "the limit is 250"),
     ],
 )
