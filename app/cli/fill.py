@@ -38,6 +38,14 @@ Method = Annotated[str, typer.Option(metavar="guided|gradient", help="How to ste
 Model = Annotated[str, typer.Option(metavar="NAME_OR_PATH", help="A model's name, a hub name or a folder.")]
 Avoid = Annotated[list[str] | None, typer.Option(metavar="WORD", help="A word never to suggest. Repeatable.")]
 Note = Annotated[str, typer.Option(help="Who and where the draft is about.")]
+Instruction = Annotated[str, typer.Option(metavar="TEXT", help='What to do, such as "decline politely".')]
+Spelling = Annotated[str, typer.Option(metavar="auto|us|uk", help="How to spell. With auto, as the draft does.")]
+Goal = Annotated[
+    str | None, typer.Option(metavar="rephrase|shorter|longer|simpler|correct", help="What the rewrite is for.")
+]
+KeepClaims = Annotated[
+    bool, typer.Option(help="Whether the rewrite must say the same things, or may turn praise into blame.")
+]
 
 
 def fill(
@@ -56,6 +64,8 @@ def fill(
     model: Model = DEFAULT_MODEL,
     avoid: Avoid = None,
     note: Note = "",
+    instruction: Instruction = "",
+    spelling: Spelling = "auto",
     as_json: AsJson = False,
 ) -> None:
     """Fill the blanks in a draft. Put -- before a draft that starts with a hyphen."""
@@ -87,13 +97,20 @@ def rewrite(
     model: Model = DEFAULT_MODEL,
     avoid: Avoid = None,
     note: Note = "",
+    instruction: Instruction = "",
+    spelling: Spelling = "auto",
+    goal: Goal = None,
+    keep_claims: KeepClaims = True,
     as_json: AsJson = False,
 ) -> None:
-    """Replace the words that pull against an attribute."""
+    """Rewrite finished text towards an attribute, for a goal or by an instruction."""
     if [draft, file].count(None) != 1:
         raise InkfillError("Give one draft or --file to rewrite.")
-    if not attribute:
-        raise InkfillError("Say what to rewrite towards, as in: --attribute sentiment:positive")
+    if not (attribute or goal or instruction.strip()):
+        raise InkfillError(
+            "Say what to rewrite towards, as in: --attribute sentiment:positive, --goal shorter "
+            'or --instruction "sound less sure"'
+        )
     request = validate(FillRequest, _options(context) | {"draft": _draft(draft, file)})
     print_result(common.open_engine().rewrite(request), as_json)
 

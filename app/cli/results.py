@@ -24,6 +24,8 @@ def print_result(result: FillResult, as_json: bool) -> None:
                 console.print(Text.assemble(f"{rank}. ", *_text(result, candidate), (_scores(candidate), "dim")))
                 for change in _changes(candidate):
                     console.print(Text(printable(f"   {change}"), style="dim"))
+                for doubt in candidate.doubts:
+                    console.print(Text(printable(f"   Check: {doubt.message}"), style="yellow"))
             console.print()
     for note in result.notes:
         console.print(Text(printable(f"Note: {note}")))

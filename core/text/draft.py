@@ -21,8 +21,11 @@ _TOKEN = re.compile(
     r"""
       (?P<underscores>(?<!_)(?:_{3,}+|__m__(?!_)))
     | <mask>
-    | \[[ \t]*+(?P<name>mask|blank|word|phrase|sentence|paragraph)[ \t]*+
-        (?::(?P<keywords>[^\[\]|\r\n]*+))?(?:\|(?P<attributes>[^\[\]\r\n]*+))?\]
+    | \[[ \t]*+
+        (?: (?P<name>mask|blank|word|phrase|sentence|paragraph)[ \t]*+(?::(?P<keywords>[^\[\]|\r\n]*+))?
+          | write[ \t]*+:(?P<instruction>[^\[\]|\r\n]*+)
+        )
+        (?:\|(?P<attributes>[^\[\]\r\n]*+))?\]
     """,
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
@@ -40,6 +43,8 @@ class Blank:
     keywords: tuple[str, ...] = ()
     attributes: tuple[str, ...] | None = None
     """As typed, such as "sentiment:negative". None leaves the choice to the request."""
+    instruction: str = ""
+    """What the fill should do, as typed in `[write: ...]`."""
 
 
 def find_blanks(draft: str) -> list[Blank]:
@@ -53,6 +58,7 @@ def find_blanks(draft: str) -> list[Blank]:
             kind,
             _terms(draft, token.span("keywords")),
             None if token["attributes"] is None else _terms(draft, token.span("attributes")),
+            draft[slice(*token.span("instruction"))].strip(),
         )
         for token, kind in zip(tokens, kinds, strict=True)
     ]
@@ -87,7 +93,8 @@ def check_blanks(draft: str, blanks: Sequence[Blank]) -> None:
                 "blanks-touch",
                 [index, index + 1],
             )
-    if not WORD.search(cover(hide_markup(draft), [(blank.start, blank.end) for blank in blanks])):
+    prose = cover(hide_markup(draft), [(blank.start, blank.end) for blank in blanks])
+    if not WORD.search(prose) and not any(blank.instruction for blank in blanks):
         raise InkfillError(
             "The draft has nothing but blanks. Add a few words around them, as in: The room was ___.", "only-blanks"
         )
@@ -119,6 +126,19 @@ def _check_blank(draft: str, blank: Blank, index: int) -> None:
                 "invalid",
                 [index],
             )
+    if len(blank.instruction) > limits.INSTRUCTION_CHARACTERS:
+        raise InkfillError(
+            f"The instruction of blank {number} has {len(blank.instruction):,} characters, and the limit is "
+            f"{limits.INSTRUCTION_CHARACTERS}. Shorten it, and keep the background in the notebook.",
+            "invalid",
+            [index],
+        )
+    if not blank.instruction and (token := _TOKEN.match(draft, blank.start)) and token["instruction"] is not None:
+        raise InkfillError(
+            f"Blank {number} has no instruction. Say what to write, as in: [write: decline politely]",
+            "invalid",
+            [index],
+        )
     if _in_word(draft, blank.start - 1) or _in_word(draft, blank.end):
         before = re.split(r"\W", draft[max(0, blank.start - 20) : blank.start])[-1]
         after = re.split(r"\W", draft[blank.end : blank.end + 20])[0]

@@ -34,7 +34,8 @@ _INLINE = re.compile(
         | <!--[^<>]*+(?<=--)>
         | <(?:https?://|mailto:)[^\s<>]*+>)
     | (?P<url>(?:\b(?:(?:https?|ftp|file)://|www\.|mailto:)
-        | (?<![\w.-])(?:[a-z0-9-]++\.)++(?:com|org|net|edu|gov|io|co|uk)/)[^\s<>"“”\0]*+)
+        | (?<![\w.-])(?:[a-z0-9-]++\.)++(?:com|org|net|edu|gov|io|co|uk)/)
+        (?:[^\s<>"“”\0\[\]]|\[[^\s<>"“”\0\[\]]*+\])*+)
     """,
     re.VERBOSE | re.IGNORECASE,
 )

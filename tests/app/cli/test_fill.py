@@ -1,14 +1,15 @@
 import json
 from pathlib import Path
 
-from core.base.schema import FillRequest
+from app.cli.results import print_result
+from core.base.schema import Doubt, FillRequest
 from core.files.documents import save_document
 
 
 def test_every_option_reaches_the_request(inkfill, fake_engine):
     options = (
         "--attribute a:b --attribute c:d=2 --relevance 0.1 --fluency 0 --candidates 2 --seed 0 --method gradient "
-        "--model folder --avoid bad --avoid nice --note Leeds --json"
+        "--model folder --avoid bad --avoid nice --note Leeds --instruction Decline --spelling uk --json"
     )
     run = inkfill("fill", "It was ___ and ___.", *options.split())
     assert fake_engine.requests == [
@@ -23,6 +24,8 @@ def test_every_option_reaches_the_request(inkfill, fake_engine):
             model="folder",
             avoid=["bad", "nice"],
             note="Leeds",
+            instruction="Decline",
+            spelling="uk",
         )
     ]
     assert json.loads(run.out)["steered"][0]["text"] == "It was damp and damp."
@@ -81,6 +84,24 @@ def test_a_batch_runs_on_past_bad_lines_with_one_engine(inkfill, fake_engine):
 def test_rewrite(inkfill, fake_engine):
     run = inkfill("rewrite", "Lovely room.", "--attribute", "a:b", "--json")
     assert json.loads(run.out)["steered"][0]["text"] == "damp room."
+
+
+def test_a_goal_or_an_instruction_stands_in_for_an_attribute(inkfill, fake_engine):
+    assert "1. clean room." in inkfill("rewrite", "Lovely room.", "--goal", "shorter", "--no-keep-claims").out
+    assert inkfill("rewrite", "Lovely room.", "--instruction", "Be calm").status == 0
+    assert [(each.goal, each.instruction, each.keep_claims) for each in fake_engine.requests] == [
+        ("shorter", "", False),
+        (None, "Be calm", True),
+    ]
+    assert "--goal" in inkfill("rewrite", "Lovely room.", "--instruction", " ").err
+    assert "'shorter'" in inkfill("rewrite", "Lovely room.", "--goal", "short").err
+
+
+def test_doubts_are_printed_under_their_candidate(fake_engine, capsys):
+    result = fake_engine.rewrite(FillRequest(draft="Three rooms."))
+    result.unmodified[0].doubts = [Doubt(blank=0, start=0, end=0, kind="number", message="Three was dropped.")]
+    print_result(result, as_json=False)
+    assert "fluency 0.50)\n   Check: Three was dropped.\n" in capsys.readouterr().out
 
 
 def test_with_the_real_model(inkfill):

@@ -182,3 +182,28 @@ def test_text_outside_blanks_never_changes(draft, fill):
     for start, end in reversed(spans):
         expected = expected[:start] + fill + expected[end:]
     assert splice(draft, spans, [fill] * len(spans)) == expected
+
+
+@pytest.mark.parametrize(
+    ("draft", "kind", "instruction", "attributes"),
+    [
+        ("Hi.\n\n[write: decline, since I am on leave]\n\nAnn", "sentence", "decline, since I am on leave", None),
+        ("It was [ Write : a colour | sentiment:negative].", "phrase", "a colour", ("sentiment:negative",)),
+        ("[write: point to *www.example.com/a* at 3:30 |]", "sentence", "point to *www.example.com/a* at 3:30", ()),
+        ("Hi. [write: point to https://example.com/a] Bye.", "sentence", "point to https://example.com/a", None),
+    ],
+)
+def test_a_blank_with_an_instruction(draft, kind, instruction, attributes):
+    [blank] = find_blanks(draft)
+    assert (blank.kind, blank.instruction, blank.attributes, blank.keywords) == (kind, instruction, attributes, ())
+    check_blanks(draft, [blank])
+
+
+@pytest.mark.parametrize(
+    ("instruction", "cause"),
+    [("", "no instruction"), (" | a:b", "no instruction"), ("x" * (limits.INSTRUCTION_CHARACTERS + 1), "the limit")],
+)
+def test_an_instruction_is_neither_empty_nor_too_long(instruction, cause):
+    draft = f"Hi. [write:{instruction}]"
+    with pytest.raises(InkfillError, match=cause):
+        check_blanks(draft, find_blanks(draft))
