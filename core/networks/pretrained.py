@@ -21,8 +21,8 @@ class Pretrained(ModelFiles):
         except Exception as error:  # tokenizers raises no narrower class
             raise InkfillError(f"The tokenizer of {self.name} is damaged: {error}") from None
 
-    def model(self, kind: Any, expected_type: str) -> Any:
-        """Frozen, in fp32 and without dropout. `kind` is a model class of transformers."""
+    def model(self, kind: Any, expected_type: str, dtype: torch.dtype = torch.float32) -> Any:
+        """Frozen, and without dropout. `kind` is a model class of transformers."""
         if self.config["model_type"] != expected_type:
             raise InkfillError(f"{self.name} is not a {expected_type} model.")
         verbosity = logging.get_verbosity()
@@ -30,7 +30,7 @@ class Pretrained(ModelFiles):
         logging.disable_progress_bar()
         try:
             model, report = kind.from_pretrained(
-                self.folder, use_safetensors=True, dtype=torch.float32, output_loading_info=True
+                self.folder, use_safetensors=True, dtype=dtype, output_loading_info=True
             )
         except (OSError, ValueError, RuntimeError, SafetensorError) as error:
             reason = str(error).strip().partition("\n")[0]

@@ -24,18 +24,23 @@ UNUSED_DAYS = 30
 _CONVERTED = re.compile(r"[0-9a-f+]{12,}-\w+-\d+\.onnx")
 
 
+def session_options(threads: int | None) -> onnxruntime.SessionOptions:
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads or usable_cores()
+    options.enable_mem_pattern = False  # it keeps a plan for every shape it has seen
+    options.log_severity_level = 3
+    # Each graph has its own threads. Left spinning after a run, they would take the cores from the next graph.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return options
+
+
 class OnnxRuntime:
     name = "onnxruntime int8 on cpu"
 
     def __init__(self, cache: Path, threads: int | None) -> None:
-        onnxruntime.disable_telemetry_events()
         self._cache = cache
-        self._options = onnxruntime.SessionOptions()
-        self._options.intra_op_num_threads = threads or usable_cores()
-        self._options.enable_mem_pattern = False  # it keeps a plan for every shape it has seen
-        self._options.log_severity_level = 3
-        # Each graph has its own threads. Left spinning after a run, they would take the cores from the next graph.
-        self._options.add_session_config_entry("session.force_spinning_stop", "1")
+        self._options = session_options(threads)
 
     def compile(self, program: Program, checkpoint: Checkpoint) -> Compiled:
         version = checkpoint.base_version if program is encode else checkpoint.version
