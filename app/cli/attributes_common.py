@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
@@ -56,11 +56,18 @@ def print_table(rows: Sequence[Sequence[object]]) -> None:
         print("  ".join(["", first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]).rstrip())
 
 
+def list_labels(shown: Mapping[str, str]) -> str:
+    """Lists labels by their shown names, each with the form to ask for it by if typing the name would not do."""
+    from core.attributes.target import canonical
+
+    return ", ".join(name if canonical(name) == label else f"{name} ({label})" for label, name in shown.items())
+
+
 def show_description(described: "Description", as_json: bool) -> None:
     if as_json:
         print_json(asdict(described))
         return
-    print(one_line(f"{described.name} (version {described.version}): {', '.join(described.labels)}"))
+    print(one_line(f"{described.name} (version {described.version}): {list_labels(described.shown)}"))
     print(
         f"Held-out accuracy: {described.accuracy:.1%} of {described.held_out:,} examples. "
         f"Always giving the commonest label scores {described.guessing:.1%}."
@@ -68,9 +75,9 @@ def show_description(described: "Description", as_json: bool) -> None:
     for note in described.notes:
         print(one_line(f"Warning: {note}"))
     print("\nConfusion matrix (a row is the true label, a column is the answer)")
-    numbered = list(enumerate(zip(described.labels, described.confusion, strict=True), 1))
+    numbered = list(enumerate(zip(described.shown.values(), described.confusion, strict=True), 1))
     print_table([["", *(f"({n})" for n, _ in numbered)], *([f"({n}) {label}", *row] for n, (label, row) in numbered)])
     print("\nMost telling words")
     for label, words in described.telling.items():
         if words:
-            print("  " + one_line(f"{label}: {', '.join(words)}"))
+            print("  " + one_line(f"{described.shown[label]}: {', '.join(words)}"))

@@ -1,7 +1,7 @@
 """An attribute's discriminator: a linear layer on the encoder's mean hidden state, and a prior over words.
 
 Stored or exported, it is one safetensors file: the arrays below by name, and the other fields as JSON in the metadata
-entry `inkfill`, with a `format` number. Format 1 lacks the fields that have defaults.
+entry `inkfill`, with a `format` number. Earlier formats lack some of the fields that have defaults.
 """
 
 import json
@@ -15,18 +15,33 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 from scipy.special import log_softmax, logsumexp
 
+from core.base import limits
 from core.base.errors import InkfillError
 
-FORMAT = 2
+FORMAT = 3
 MOST_LABELS = 50
 NAME_CHARACTERS = 30
 LABEL_CHARACTERS = 40
+SHOWN_CHARACTERS = 100
 LABEL = re.compile(rf"[^\s:=|,\[\]_\x00-\x1f\x7f-\x9f]{{1,{LABEL_CHARACTERS}}}")
 """A label cannot contain the characters that separate the parts of `[phrase | name:label=weight, ...]`."""
 _CORPUS_SHRINKAGE = 8.0
 _READING_WEIGHT = 0.25
 
-Kind = Literal["corpus", "examples", "voice", "keywords", "topics"]
+Kind = Literal["corpus", "examples", "voice", "keywords", "topics", "tone"]
+
+_SHIPPED_SPELLINGS = {
+    "sentiment": {"very-negative": "very negative", "very-positive": "very positive"},
+    "field": {
+        "cond-mat": "condensed matter",
+        "cs": "computer science",
+        "math": "mathematics",
+        "nlin": "nonlinear science",
+        "q-bio": "quantitative biology",
+        "quant-ph": "quantum physics",
+        "stat": "statistics",
+    },
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +85,16 @@ class Discriminator:
     """After retraining: the SHA-256 of the version that was made from examples."""
     lessons: list[str] = field(default_factory=list)
     """After retraining: a digest of each sentence and label learnt."""
+    spellings: dict[str, str] = field(default_factory=dict)
+    """Maps a label to the way its maker typed it."""
+    tone: str = ""
+    """For the kind `tone`: the words that describe it."""
+
+    @property
+    def shown(self) -> dict[str, str]:
+        """Maps every label to the name that people see."""
+        known = _SHIPPED_SPELLINGS.get(self.name, {}) | self.spellings
+        return {label: known.get(label, label) for label in self.labels}
 
     def logits(self, features: np.ndarray) -> np.ndarray:
         # Use einsum, because a BLAS product rounds differently for different numbers of rows.
@@ -174,3 +199,5 @@ class _Described(BaseModel):
     examples: list[tuple[str, str]] = []
     base: str = ""
     lessons: list[_Short] = []
+    spellings: dict[_Short, Annotated[str, StringConstraints(min_length=1, max_length=SHOWN_CHARACTERS)]] = {}
+    tone: Annotated[str, StringConstraints(max_length=limits.TERM_CHARACTERS)] = ""

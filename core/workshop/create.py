@@ -1,4 +1,4 @@
-"""Makes a user's discriminator: from labelled examples, from pages in one voice, or from a few keywords."""
+"""Makes a user's discriminator: from labelled examples, pages in one voice, a few keywords or a tone."""
 
 import re
 from collections import Counter
@@ -10,10 +10,11 @@ import numpy as np
 
 from core.attributes import fit
 from core.attributes.corpora import evenly
-from core.attributes.discriminator import LABEL, LABEL_CHARACTERS, MOST_LABELS, Discriminator, Kind
+from core.attributes.discriminator import MOST_LABELS, Discriminator, Kind
 from core.attributes.fit import Labelled
-from core.attributes.target import canonical
+from core.attributes.labels import as_typed, label_of
 from core.attributes.words import count_words, may_tell, names_in
+from core.base import limits
 from core.base.errors import InkfillError
 from core.files.texts import Row
 from core.networks.t5.checkpoint import T5_BASE
@@ -34,6 +35,7 @@ MOST_KEYWORDS = 100
 EXAMPLE_CHARACTERS = 2_000
 VOICE_LABELS = ["like", "unlike"]
 KEYWORD_LABELS = ["about", "other"]
+TONE_LABELS = ["in-tone", "plain"]
 
 _PENALTY = 0.1
 _SHRINKAGE = 2.5
@@ -53,15 +55,9 @@ _CARRIED = 120
 Read = Callable[[Sequence[str]], np.ndarray]
 
 
-def label_of(typed: str) -> str:
-    label = canonical(re.sub(r"[:=|,\[\]]", " ", typed))
-    if not LABEL.fullmatch(label):
-        raise InkfillError(f"{typed[:60]!r} cannot be a label. Use 1 to {LABEL_CHARACTERS} ordinary characters.")
-    return label
-
-
 def from_examples(name: str, rows: Sequence[Row], read: Read, background: Background) -> Discriminator:
-    rows, notes = _clean(rows)
+    given, (rows, notes) = rows, _clean(rows)
+    spellings = as_typed(str(row.label) for row in given)
     labels, warnings = _labels(rows)
     fitted = rows
     if len(rows) > FITTED_EXAMPLES:
@@ -69,7 +65,31 @@ def from_examples(name: str, rows: Sequence[Row], read: Read, background: Backgr
         notes.append(f"The discriminator was fitted on {len(fitted):,} of the examples, and its prior on all of them.")
     examples, prior = Labelled.of(fitted, labels), _count(Labelled.of(rows, labels), background)
     features = read(examples.texts)
-    return _assemble(name, "examples", labels, fitted, features, examples.allowed, prior, warnings + notes, background)
+    made = _assemble(name, "examples", labels, fitted, features, examples.allowed, prior, warnings + notes, background)
+    return replace(made, spellings=spellings)
+
+
+def from_tone(
+    name: str, tone: str, toned: Sequence[str], plain: Sequence[str], model: str, read: Read, background: Background
+) -> Discriminator:
+    """Makes a discriminator from sentences that a language model wrote, some in the tone and some plainly."""
+    if not 0 < len(tone := " ".join(tone.split())) <= limits.TERM_CHARACTERS:
+        raise InkfillError(f"Describe the tone in 1 to {limits.TERM_CHARACTERS} characters.")
+    sides = zip(TONE_LABELS, (toned, plain), strict=True)
+    rows, _ = _clean([Row(text, label) for label, texts in sides for text in texts if _is_usable(text)])
+    sizes = Counter(row.label for row in rows)
+    if min(sizes[label] for label in TONE_LABELS) < LEAST_EXAMPLES:
+        raise InkfillError(
+            f"The model wrote too few different sentences: {sizes[TONE_LABELS[0]]} in the tone and "
+            f"{sizes[TONE_LABELS[1]]} plain, and it takes {LEAST_EXAMPLES} of each. Describe the tone in other words."
+        )
+    made = from_examples(name, rows, read, background)
+    source = (
+        f"The examples are model-written: {model[:200]} wrote them for the tone “{tone}”. The accuracy is on that "
+        "model's sentences, not on a person's."
+    )
+    spellings = {TONE_LABELS[0]: "in this tone"}
+    return replace(made, kind="tone", tone=tone, spellings=spellings, notes=[source, *made.notes])
 
 
 def from_topics(
@@ -146,6 +166,10 @@ def from_keywords(name: str, keywords: Sequence[str], read: Read, background: Ba
     features, allowed = _against_background(Labelled.of(rows, KEYWORD_LABELS), read, background)
     prior = (vocabulary, counts)
     return _assemble(name, "keywords", KEYWORD_LABELS, rows, features, allowed, prior, notes, background)
+
+
+def _is_usable(text: str) -> bool:
+    return bool(words(text)) and not has_slur(text)
 
 
 def _check_count(count: int) -> None:

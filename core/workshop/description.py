@@ -15,6 +15,8 @@ class Description:
     name: str
     version: int
     labels: list[str]
+    shown: dict[str, str]
+    """Maps each label to the name that people see."""
     kind: Kind
     shipped: bool
     accuracy: float
@@ -41,6 +43,7 @@ def describe(discriminator: Discriminator, version: int, shipped: bool) -> Descr
         name=discriminator.name,
         version=version,
         labels=discriminator.labels,
+        shown=discriminator.shown,
         kind=discriminator.kind,
         shipped=shipped,
         accuracy=float(table.trace() / table.sum()),

@@ -4,6 +4,7 @@ Long work holds no lock and stores nothing until its last step, one transaction.
 live version as it was.
 """
 
+import dataclasses
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -17,6 +18,7 @@ import numpy as np
 
 from core.attributes.discriminator import NAME_CHARACTERS, Discriminator
 from core.attributes.fit import Labelled
+from core.attributes.labels import as_typed, label_of
 from core.attributes.library import Library, as_version
 from core.attributes.target import canonical
 from core.base.errors import InkfillError, Stopped
@@ -37,6 +39,7 @@ if TYPE_CHECKING:
 
 MOST_ATTRIBUTES = 200
 FILE_BYTES = 25_000_000
+_RESERVED = "tone"
 _TOPIC_EXAMPLES = 100  # How many examples of each topic the discriminator is fitted on.
 _EMBEDDED_AT_ONCE = 256
 
@@ -129,6 +132,26 @@ class Workshop:
         name, live = self._claim(name, replace)
         return self._save(create.from_keywords(name, keywords, self._reader(task), self.background), live, task)
 
+    def create_from_tone(
+        self,
+        tone: str,
+        toned: Sequence[str],
+        plain: Sequence[str],
+        *,
+        model: str,
+        name: str | None = None,
+        unkind: bool = False,
+        task: Task | None = None,
+        replace: bool = False,
+    ) -> Description:
+        """Creates an attribute from sentences that `model` wrote. Its labels are `in-tone` and `plain`.
+
+        It is named after the tone unless `name` is given. With `unkind`, the guard restricts the tone.
+        """
+        name, live = self._claim(name or name_for_tone(tone), replace)
+        made = create.from_tone(name, tone, toned, plain, model, self._reader(task), self.background)
+        return self._save(dataclasses.replace(made, unkind=create.TONE_LABELS[:1] if unkind else []), live, task)
+
     def check_name(self, name: str, replace: bool = False) -> str:
         """The name as it would be stored. Call it before `discover`, to refuse a bad name early."""
         return self._claim(name, replace)[0]
@@ -156,10 +179,10 @@ class Workshop:
         names = [topic.name for topic in discovery.topics] if names is None else names
         if len(names) != len(discovery.topics):
             raise InkfillError(f"There are {len(discovery.topics)} topics and {len(names)} names. Give one for each.")
-        given = [create.label_of(each) if each.strip() else None for each in names]
-        fitted, counted = discovery.rows(given, _TOPIC_EXAMPLES)
+        spellings = as_typed(each for each in names if each.strip())
+        fitted, counted = discovery.rows([label_of(each) if each.strip() else None for each in names], _TOPIC_EXAMPLES)
         made = create.from_topics(name, fitted, counted, self._reader(task), self.background)
-        return self._save(made, live, task)
+        return self._save(dataclasses.replace(made, spellings=spellings), live, task)
 
     def lessons(self, name: str) -> list[Lesson]:
         """Returns every lesson that the owner can review, whether or not it counts for retraining."""
@@ -238,20 +261,23 @@ class Workshop:
         given, usual = Discriminator.from_bytes(data), self._library.live("sentiment")[0]
         if (given.encoder, given.weight.shape[1]) != (usual.encoder, usual.weight.shape[1]):
             raise InkfillError(f"This attribute reads the encoder {given.encoder}, and Inkfill uses {usual.encoder}.")
-        name, live = self._claim(name or given.name, replace)
+        name, live = self._claim(name or given.name, replace, new=bool(name))
         return self._save(_imported(given, name), live, None, "imported")
 
     def _is_shipped(self, name: str) -> bool:
         return any(each.origin == SHIPPED for each in self._store.discriminators.versions(name))
 
-    def _claim(self, name: str, replace: bool) -> tuple[str, int | None]:
+    def _claim(self, name: str, replace: bool, new: bool = True) -> tuple[str, int | None]:
         """Checks that the name can be used.
 
-        Returns it as it would be stored, with the live version it would replace.
+        Returns it as it would be stored, with the live version it would replace. The reserved name is refused only if
+        it is `new`, so that an attribute that already has it can still be replaced and imported.
         """
         name, live = canonical(name), {each.name: each.version for each in self._library.list()}
         if not re.fullmatch(rf"\w[\w-]{{0,{NAME_CHARACTERS - 1}}}", name):
             raise InkfillError(f"An attribute's name has 1 to {NAME_CHARACTERS} letters, digits, spaces or hyphens.")
+        if name == _RESERVED and new and name not in live:
+            raise InkfillError(f"The name {name} is kept for tones that are typed in words. Choose another name.")
         if name in live and self._is_shipped(name):
             raise InkfillError(f"{name} is an attribute that comes with Inkfill. Choose another name.")
         if name in live and not replace:
@@ -297,9 +323,15 @@ class Workshop:
         return np.concatenate(parts)
 
 
+def name_for_tone(tone: str) -> str:
+    """Returns as many of the tone's first words as fit in an attribute's name."""
+    name = "-".join(re.findall(r"[^\W_]+", tone.lower()))
+    return name if len(name) <= NAME_CHARACTERS else name[: NAME_CHARACTERS + 1].rsplit("-", 1)[0][:NAME_CHARACTERS]
+
+
 def _imported(given: Discriminator, name: str) -> Discriminator:
     """Prepares an imported attribute. It becomes its own base, since its earlier versions and lessons are not here."""
     clean = np.array([not is_profane(word) for word in given.words])
     if not clean.any():
         raise InkfillError("This attribute's words are all profanity, which Inkfill does not steer towards.")
-    return replace(given, name=name, base="", lessons=[]).keeping(clean)
+    return replace(given, name=name, spellings=given.shown, base="", lessons=[]).keeping(clean)

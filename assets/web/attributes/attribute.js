@@ -1,9 +1,10 @@
 // One attribute: its accuracy, its telling words, a sentence to try, and its versions.
 
 import { $, deleteButton, download, element, percent, plural, when } from "../dom.js";
+import { shownLabel } from "../labels.js";
 import { attempt, tell } from "../messages.js";
 import { call, post, stream } from "../wire.js";
-import { bar, differs, page, spoken, table } from "./page.js";
+import { bar, differs, page, table } from "./page.js";
 import { showReview } from "./review.js";
 
 const KINDS = {
@@ -11,13 +12,17 @@ const KINDS = {
   voice: "Made from pages in one voice: “like” sounds like them",
   keywords: "Made from keywords: “about” leans to their subject",
   topics: "Made from discovered topics",
+  tone: "Made from model-written examples of a tone",
 };
 const ORIGINS = { shipped: "Came with Inkfill", created: "Created", imported: "Imported", retrained: "Retrained" };
 
 let shown = null;
+let drawn = null;
 let trying = null;
 
-function confusionTable({ labels, confusion }) {
+function confusionTable(described) {
+  const { confusion } = described;
+  const labels = described.labels.map((label) => shownLabel(described, label));
   const total = (row) => row.reduce((sum, count) => sum + count, 0);
   const numbered = labels.join("").length > 48;
   const cell = (row, truth) => (count, answer) =>
@@ -26,14 +31,14 @@ function confusionTable({ labels, confusion }) {
       {
         class: answer === truth ? "count right" : count ? "count" : "count none",
         style: `--strength: ${(0.4 * count) / (total(row) || 1)}`,
-        title: `${spoken(labels[truth])}, taken for ${spoken(labels[answer])}`,
+        title: `${labels[truth]}, taken for ${labels[answer]}`,
       },
       String(count),
     );
   return table(
-    ["", ...labels.map((label, index) => (numbered ? String(index + 1) : spoken(label))), "Right"],
+    ["", ...labels.map((label, index) => (numbered ? String(index + 1) : label)), "Right"],
     confusion.map((row, truth) => [
-      `${numbered ? `${truth + 1}. ` : ""}${spoken(labels[truth])}`,
+      `${numbered ? `${truth + 1}. ` : ""}${labels[truth]}`,
       ...row.map(cell(row, truth)),
       total(row) ? percent(row[truth] / total(row)) : "–",
     ]),
@@ -53,6 +58,7 @@ async function remove(name) {
 
 function drawDescription(described) {
   const { name, version, kind, shipped, accuracy, guessing, held_out: heldOut, notes, lessons } = described;
+  drawn = described;
   $("title").textContent = name;
   $("origin").textContent = [
     `Version ${version}`,
@@ -71,7 +77,7 @@ function drawDescription(described) {
   $("words").hidden = !telling.length;
   $("telling").replaceChildren(
     ...telling.flatMap((label) => [
-      element("dt", {}, spoken(label)),
+      element("dt", {}, shownLabel(described, label)),
       element("dd", {}, described.telling[label].join(", ")),
     ]),
   );
@@ -140,7 +146,7 @@ async function trySentence(event) {
       const likeliest = Object.entries(item)
         .sort(([, one], [, other]) => other - one)
         .slice(0, 6);
-      const rows = likeliest.map(([label, share]) => [spoken(label), percent(share), bar(share)]);
+      const rows = likeliest.map(([label, share]) => [shownLabel(drawn, label), percent(share), bar(share)]);
       return $("reading").replaceChildren(table([], rows));
     }
   } catch (error) {

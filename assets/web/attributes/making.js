@@ -1,9 +1,10 @@
 // The forms that add an attribute. Each keeps what was typed into it until the attribute is saved.
 
 import { $, element } from "../dom.js";
+import { shownLabel } from "../labels.js";
 import { tell } from "../messages.js";
 import { call } from "../wire.js";
-import { page, runJob, spoken } from "./page.js";
+import { page, runJob } from "./page.js";
 import { topicsView } from "./topics.js";
 
 const MOST_BYTES = 25_000_000; // in base64, this stays under the server's limit on a request
@@ -74,7 +75,7 @@ async function finish(form, made) {
   form.reset();
   form.querySelector(".found").replaceChildren();
   await (form.hidden ? page.refresh() : page.open(made.name));
-  tell(`Saved. In the editor, choose “${made.name}: ${spoken(made.labels[0])}”.`);
+  tell(`Saved. In the editor, choose “${made.name}: ${shownLabel(made, made.labels[0])}”.`);
 }
 
 /** Wraps `action` so that a refusal is shown beside the form, with the faulty line of pasted text selected. */

@@ -9,7 +9,6 @@ export const page = { owner: false };
 
 let controller = null;
 
-export const spoken = (label) => label.replaceAll("-", " ");
 export const exactPercent = (share) => `${(share * 100).toFixed(1)}%`;
 export const bar = (share) =>
   element("span", { class: "meter", style: `--share: ${share * 100}%`, "aria-hidden": "true" });

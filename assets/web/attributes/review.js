@@ -1,9 +1,10 @@
 // The accepted sentences that asked for an attribute, the owner's verdicts on them, and retraining.
 
 import { $, element, plural, redraw } from "../dom.js";
+import { shownLabel } from "../labels.js";
 import { attempt, tell } from "../messages.js";
 import { call } from "../wire.js";
-import { differs, exactPercent, page, runJob, spoken, table } from "./page.js";
+import { differs, exactPercent, page, runJob, table } from "./page.js";
 
 const AT_ONCE = 10;
 const MORE = 50;
@@ -40,12 +41,12 @@ function row({ id, text, asked, label, reason, reviewed }) {
     "li",
     { class: label ? "counts" : "" },
     element("p", { class: "passage" }, text),
-    element("span", { class: "quiet spacer" }, `Asked for ${spoken(asked)}. ${reason}`),
+    element("span", { class: "quiet spacer" }, `Asked for ${shownLabel(attribute, asked)}. ${reason}`),
     element(
       "select",
       { "aria-label": `Label of: ${text.slice(0, 80)}`, "data-key": id, onchange },
       option("", "Does not count"),
-      attribute.labels.map((each) => option(each, `Counts as ${spoken(each)}`)),
+      attribute.labels.map((each) => option(each, `Counts as ${shownLabel(attribute, each)}`)),
     ),
     element("span", { class: "verdict" }, reviewed ? action("Undo", "reset") : label && action("Exclude", "exclude")),
   );

@@ -1,7 +1,7 @@
 // Discovered topics: how their number was chosen, and a name for each.
 
 import { element, plural } from "../dom.js";
-import { bar, spoken, table } from "./page.js";
+import { bar, table } from "./page.js";
 
 const scoreOf = ({ coherence, diversity }) => diversity * (1 + coherence);
 
@@ -38,7 +38,7 @@ function choiceView({ trials, best }, count, recount) {
 export function topicsView({ topics, texts }, choice, recount, create) {
   const fields = topics.map(({ name }, index) =>
     element("input", {
-      value: spoken(name),
+      value: name,
       "aria-label": `Name of topic ${index + 1}`,
       placeholder: "Left out",
       autocomplete: "off",
