@@ -1,15 +1,11 @@
 // Accepting fills: they go into the draft first, and then into the history.
 
-import { $ } from "./dom.js";
-import { active, draft, edit, inHand, on, optionsOf } from "./draft.js";
+import { active, draft, edit, emit, inHand, optionsOf } from "./draft.js";
 import { stop } from "./jobs.js";
-import { warn } from "./messages.js";
 import { alternatives, fillOf, keepingOffers, perColumn, resultOf } from "./offers.js";
-import { call } from "./server.js";
 import { attributes } from "./settings.js";
 import { focusDraft, goTo, reveal } from "./sheet.js";
 import { toServer } from "./text.js";
-import { consented } from "./visitor.js";
 
 const NO_RESULT = {
   unmodified: [],
@@ -45,19 +41,6 @@ function shown(blanks) {
   };
 }
 
-async function record(accepted) {
-  try {
-    if (!(await consented())) return;
-    await call("accept", { ...accepted, consent: true });
-    $("accepted").textContent = "✓ Saved in the history";
-  } catch (error) {
-    warn(`The words are in your draft, but the edit is not in the history. ${error.message}`, {
-      label: "Try again",
-      action: () => record(accepted),
-    });
-  }
-}
-
 /** Puts `fills` in the blanks with these `ids`. `source` is "steered", "unmodified" or "edited". */
 export function accept(ids, fills, source) {
   const blanks = ids.map((id) => draft.blanks.find((blank) => blank.id === id));
@@ -66,14 +49,17 @@ export function accept(ids, fills, source) {
   const result = shown(blanks);
   const accepted = { draft: draft.text, fills, attributes: result.settings.attributes ?? attributes(), source, result };
   const last = blanks.length === active().length;
-  keepingOffers(() => edit(blanks.map(({ start, end }, index) => ({ start, end, text: fills[index] }))));
+  keepingOffers(() =>
+    edit(
+      blanks.map(({ start, end }, index) => ({ start, end, text: fills[index] })),
+      { by: source === "edited" ? "writer" : "inkfill" },
+    ),
+  );
   if (last) {
     stop("");
     reveal(draft.placed[0].start);
     // On a touch screen the focus would bring up the keyboard.
     if (matchMedia("(hover: hover)").matches) focusDraft();
   } else goTo(inHand());
-  record(accepted);
+  emit("accept", accepted);
 }
-
-on("text", () => $("accepted").replaceChildren());

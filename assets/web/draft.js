@@ -6,13 +6,14 @@
 
 import { debounce } from "./dom.js";
 import { call } from "./server.js";
+import { track } from "./state/tracking.js";
 import { follow, fromServer, landed, overlap, splice } from "./text.js";
 
 const UNDO_CHARACTERS = 30_000_000;
 const UNDO_STEPS = 2000;
 const TYPING_PAUSE = 1200;
 
-export const draft = { text: "", blanks: [], hand: null, placed: [], selection: [0, 0], problem: "" };
+export const draft = { text: "", blanks: [], hand: null, placed: [], selection: [0, 0], problem: "", changes: null };
 const options = new Map();
 const events = new EventTarget();
 let [past, future] = [[], []];
@@ -94,7 +95,13 @@ const findSoon = debounce(
 
 export const blankAt = (offset) => active().find((blank) => blank.start <= offset && offset <= blank.end);
 
-const snapshot = () => ({ text: draft.text, blanks: draft.blanks, hand: draft.hand, selection: draft.selection });
+const snapshot = () => ({
+  text: draft.text,
+  blanks: draft.blanks,
+  hand: draft.hand,
+  selection: draft.selection,
+  changes: draft.changes,
+});
 
 function remember() {
   past.push(snapshot());
@@ -114,9 +121,9 @@ function changed(detail) {
  * step. `blank` holds the options of a blank that the first change puts in.
  *
  * @param {{start: number, end: number, text: string}[]} changes
- * @param {{typed?: string, blank?: object, highlight?: boolean}} how
+ * @param {{typed?: string, blank?: object, highlight?: boolean, by?: "writer" | "inkfill"}} how
  */
-export function edit(changes, { typed, blank, highlight = !typed && !blank } = {}) {
+export function edit(changes, { typed, blank, by = "writer", highlight = !typed && !blank } = {}) {
   const [first] = changes;
   const spans = landed(changes);
   const continues =
@@ -132,6 +139,7 @@ export function edit(changes, { typed, blank, highlight = !typed && !blank } = {
 
   const held = inHand();
   const later = held ? active().filter((other) => other.start >= held.start) : [];
+  draft.changes &&= track(draft.changes, draft.text, changes, by);
   draft.text = splice(draft.text, changes);
   draft.blanks = follow(draft.blanks, changes);
   draft.placed = highlight ? spans : [];
@@ -172,7 +180,7 @@ export function savedBlanks() {
 }
 
 /** Puts another draft in the editor. */
-export function load(text, saved = []) {
+export function load(text, saved = [], changes = null) {
   options.clear();
   [past, future, typing] = [[], [], null];
   const blanks = saved.map(({ start, end, options: chosen }) => {
@@ -180,7 +188,7 @@ export function load(text, saved = []) {
     options.set(blank.id, chosen);
     return blank;
   });
-  Object.assign(draft, { text, blanks, hand: null, placed: [], selection: [0, 0], problem: "" });
+  Object.assign(draft, { text, blanks, changes, hand: null, placed: [], selection: [0, 0], problem: "" });
   emit("load");
   changed({ reveal: true });
 }

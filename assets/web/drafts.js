@@ -1,16 +1,10 @@
-// The list of named drafts, new drafts, and the examples.
+// The list of named drafts, and new drafts.
 
 import { current, remove, switchTo } from "./autosave.js";
-import { $, debounce, deleteButton, element, when } from "./dom.js";
-import { draft, edit, on } from "./draft.js";
-import { attempt, hush, tell } from "./messages.js";
-import { fill } from "./requests.js";
+import { $, deleteButton, element, when } from "./dom.js";
+import { attempt, focusDraft } from "./editor.js";
 import { site } from "./server.js";
-import { loadSettings } from "./settings.js";
-import { focusDraft } from "./sheet.js";
 import { shelf } from "./shelf.js";
-
-const SHORT = 600; // beyond this the writer is at work, and the examples are put away
 
 async function open(id) {
   await switchTo(() => shelf.get(id));
@@ -39,26 +33,9 @@ async function list() {
     $("draft-list").append(element("li", { class: "quiet" }, "A draft appears here as soon as you write in it."));
 }
 
-/** An example replaces nothing but another example. */
-async function tryExample({ draft: text, attribute }) {
-  hush();
-  if (draft.text.trim() && !site.examples.some((example) => example.draft === draft.text)) {
-    await switchTo(() => ({}));
-    tell("The example opened as a new draft. What you had is under Drafts.");
-  }
-  loadSettings({ attribute });
-  edit([{ start: 0, end: draft.text.length, text }], { highlight: false });
-  await fill();
-}
-
 $("drafts-place").textContent = site.public
   ? "Your drafts are kept in this browser. The server reads your text to make suggestions, and stores none of it unless you agree."
   : "Your drafts are saved on this computer as you write. Click the title at the top of the page to rename one.";
-$("examples").append(
-  ...site.examples.map((example) =>
-    element("button", { title: example.draft, onclick: attempt(() => tryExample(example)) }, example.name),
-  ),
-);
 $("new").addEventListener(
   "click",
   attempt(async () => (await switchTo(() => ({})), focusDraft())),
@@ -70,8 +47,4 @@ $("show-drafts").addEventListener(
     await list();
     $("drafts").showModal();
   }),
-);
-on(
-  "text",
-  debounce(() => ($("examples").hidden = draft.text.length > SHORT), 0),
 );

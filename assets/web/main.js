@@ -5,10 +5,12 @@ import "./commands.js";
 import { $ } from "./dom.js";
 import { emit } from "./draft.js";
 import "./drafts.js";
+import "./examples.js";
 import "./files.js";
 import "./history.js";
 import { watchLoading } from "./jobs.js";
 import { attempt } from "./messages.js";
+import "./record.js";
 import "./shade.js";
 import { focusDraft } from "./sheet.js";
 

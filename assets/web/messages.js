@@ -4,18 +4,22 @@ import { $, element } from "./dom.js";
 
 const box = $("message");
 let timer;
+/** The paragraph of the last failure that `attempt` reported. */
+let failure = null;
 
 function show(text, role, button) {
   clearTimeout(timer);
   // An open dialog covers the rest of the page.
   (document.querySelector("#inkfill dialog[open]") ?? $("inkfill")).append(box);
   box.className = role === "alert" ? "error" : "";
+  const paragraph = element("p", { role }, text);
   box.replaceChildren(
-    element("p", { role }, text),
+    paragraph,
     button ? element("button", { class: "outline", onclick: () => (hush(), button.action()) }, button.label) : "",
     element("button", { "aria-label": "Close message", onclick: hush }, "✕"),
   );
   box.hidden = false;
+  return paragraph;
 }
 
 export function hush() {
@@ -23,25 +27,31 @@ export function hush() {
   box.replaceChildren();
 }
 
-/** News that fades. It does not push a warning away. */
+const withdraw = (paragraph) => box.contains(paragraph) && hush();
+
+/** Shows news that fades. It does not push a warning away. */
 export function tell(text) {
+  withdraw(failure);
   if (!box.hidden && box.className === "error" && box.checkVisibility()) return;
   show(text, "status");
   timer = setTimeout(hush, 6000);
 }
 
-/** Stays until it is closed. `button` is `{label, action}`. */
+/** Shows a warning, and returns a function to call when its cause has gone. `button` is `{label, action}`. */
 export function warn(text, button) {
-  show(text, "alert", button);
+  const paragraph = show(text, "alert", button);
+  return () => withdraw(paragraph);
 }
 
-/** `action` as a listener whose failure becomes a message. Being stopped is no failure. */
+/** Wraps a listener so that its failure becomes a message, which goes when a later attempt succeeds. */
 export const attempt =
   (action) =>
   async (...values) => {
+    const earlier = failure;
     try {
       await action(...values);
+      withdraw(earlier);
     } catch (error) {
-      if (error.name !== "AbortError") warn(error.message);
+      if (error.name !== "AbortError") failure = show(error.message, "alert");
     }
   };
