@@ -7,6 +7,7 @@ Threads may share one. They take turns a window at a time, so a long draft does 
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
+from functools import partial
 from threading import Event
 from time import perf_counter
 
@@ -21,6 +22,7 @@ from core.base.waiting import current_wait
 from core.engine.brief import Brief, make_brief
 from core.engine.filling import Filling
 from core.engine.models import Models
+from core.engine.placement import MOVED, Placement
 from core.engine.rewrite import plan_rewrite, read_sentences, untouched
 from core.engine.turns import Meter, Turns
 from core.steering.guided import WindowRequest, WindowResult
@@ -36,12 +38,16 @@ class Engine:
         """Models are loaded when first needed. The library is by default the one in the data folder."""
         settings = settings or Settings()
         self._library = library or Library(Store.open(settings))
-        self._models = Models(settings)
+        self._placement = Placement(settings)
         self._windows: LRU[WindowRequest, WindowResult] = LRU(_CACHED_WINDOWS)
         self._turn = Turns().take
         self._loading = False
         self.ready = False
         """Whether the default model is loaded."""
+
+    @property
+    def _models(self) -> Models:
+        return self._placement.models
 
     @property
     def status(self) -> str:
@@ -51,7 +57,7 @@ class Engine:
     def load(self, model: str = DEFAULT_MODEL) -> None:
         """Downloads, converts and loads the model, so that the first request need not."""
         with self._turn(None):
-            self._load(model)
+            self._placement.run(partial(self._load, model))
 
     def fill(self, request: FillRequest) -> FillResult:
         return deque(self.stream(request), maxlen=1)[0].result
@@ -99,16 +105,20 @@ class Engine:
     ) -> Iterator[np.ndarray]:
         for start in range(0, len(texts), _TEXTS_A_TURN):
             with self._turn(stop), meter():
-                features = self._models.reader.texts(texts[start : start + _TEXTS_A_TURN])
+                features = self._placement.run(partial(_features, texts[start : start + _TEXTS_A_TURN]))
             yield from features
 
     def _stream(self, brief: Brief, stop: Event | None = None, meter: Meter = nullcontext) -> Iterator[Progress]:
+        steps = partial(self._steps, brief, stop, meter)
+        return self._placement.stream(steps, on_move=lambda: brief.notes.setdefault(MOVED, []))
+
+    def _steps(self, brief: Brief, stop: Event | None, meter: Meter, models: Models) -> Iterator[Progress]:
         filling, seconds, total = None, 0.0, len(brief.blanks)
         while True:
             with self._turn(stop):
                 if filling is None:
-                    self._load(brief.request.model)
-                    filling = Filling(brief, self._models, self._windows, stop)
+                    self._load(brief.request.model, models)
+                    filling = Filling(brief, models, self._windows, stop)
                 with meter():
                     started = perf_counter()
                     filling.step()
@@ -117,10 +127,14 @@ class Engine:
             if filling.done == total:
                 return
 
-    def _load(self, model: str) -> None:
+    def _load(self, model: str, models: Models) -> None:
         self._loading = True
         try:
-            self._models.proposer(model)
+            models.proposer(model)
             self.ready |= model == DEFAULT_MODEL
         finally:
             self._loading = False
+
+
+def _features(texts: Sequence[str], models: Models) -> np.ndarray:
+    return models.reader.texts(texts)

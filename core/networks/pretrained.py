@@ -10,7 +10,7 @@ from transformers.utils import logging
 
 from core.base.errors import InkfillError
 from core.base.settings import Settings
-from core.networks.device import choose_device
+from core.networks.device import choose_device, usable_cores
 from core.networks.hub import ModelFiles
 
 
@@ -43,9 +43,9 @@ class Pretrained(ModelFiles):
 
 
 def torch_device(settings: Settings) -> torch.device:
-    """The chosen device. On a CPU, torch keeps to the settings' threads."""
-    if (device := choose_device(settings)) == "cpu" and settings.threads:
-        torch.set_num_threads(settings.threads)
+    """The chosen device. On a CPU, torch keeps to the settings' threads, or else to the cores that it may use."""
+    if (device := choose_device(settings)) == "cpu":
+        torch.set_num_threads(settings.threads or min(torch.get_num_threads(), usable_cores()))
     return torch.device(device)
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -55,8 +56,16 @@ class Checkpoint(ModelFiles):
         adapter = self.adapter if name.startswith("decoder.") else None
         weight = adapter.tensor(name) if adapter else None
         if weight is None:
-            with safe_open(self._file_of[name], "pt") as file:  # NumPy has no bfloat16
-                weight = file.get_tensor(name).float().numpy().copy()
+            weight = _read(self._file_of[name], name)
         if adapter and (up := adapter.tensor(f"{name}.up")) is not None:
             weight = weight + up @ adapter.tensor(f"{name}.down")
         return weight
+
+
+def _read(path: Path, name: str) -> np.ndarray:
+    """torch takes seconds to import, so it reads only bfloat16, which NumPy lacks."""
+    with safe_open(path, "np") as file:
+        if file.get_slice(name).get_dtype() != "BF16":
+            return file.get_tensor(name).astype(np.float32, copy=False)
+    with safe_open(path, "pt") as file:
+        return file.get_tensor(name).float().numpy()

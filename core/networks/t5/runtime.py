@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from core.base.settings import Settings
-from core.networks.device import choose_device
+from core.networks.device import proved_device
 from core.networks.t5.checkpoint import Checkpoint
 from core.networks.t5.layers import Program, Value
 
@@ -26,13 +26,13 @@ class Runtime(Protocol):
 
 
 def choose_runtime(settings: Settings) -> Runtime:
-    """bf16 in torch on a GPU, int8 in ONNX Runtime on a CPU."""
-    if (device := choose_device(settings)) != "cpu":
+    """torch on a GPU, and int8 in ONNX Runtime on a CPU. T5 overflows in fp16, so a GPU without bf16 uses fp32."""
+    if (device := proved_device(settings)).name != "cpu":
         import torch
 
         from core.networks.t5.torch_runtime import TorchRuntime
 
-        return TorchRuntime(device, torch.bfloat16)
+        return TorchRuntime(device.name, torch.bfloat16 if device.precision == "bfloat16" else torch.float32)
     from core.networks.t5.onnx_runtime import OnnxRuntime
 
     return OnnxRuntime(settings.cache, settings.threads)

@@ -1,7 +1,7 @@
 """Runs T5 in torch: the GPU path, and in fp32 the reference that int8 is measured against."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from copy import copy
 from functools import cache, partial
 from typing import cast
 
@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from core.base.errors import InkfillError
+from core.networks.device import watching_memory
 from core.networks.packed import Packed, packable
 from core.networks.t5.checkpoint import Checkpoint
 from core.networks.t5.layers import Ops, Program, Value
@@ -28,37 +28,23 @@ class TorchRuntime:
     def compile(self, program: Program, checkpoint: Checkpoint) -> Compiled:
         ops = _Eager(self, checkpoint)
         # Load the weights now, since ZeroGPU takes only those on the device before the server starts.
-        with self._explained():
+        with watching_memory():
             program(cast(Ops, _Preloading(ops)), checkpoint.shape)
 
         def run(inputs: dict[str, Value]) -> list[Value]:
-            with self._explained():
-                ops.inputs = inputs
-                try:
-                    return program(ops, checkpoint.shape)
-                finally:
-                    ops.inputs = {}
+            own = copy(ops)  # The copy shares the weights, so several threads can run one program.
+            own.inputs = inputs
+            with watching_memory():
+                return program(own, checkpoint.shape)
 
         return run
 
     def zeros(self, *shape: int) -> Tensor:
-        with self._explained():
+        with watching_memory():
             return torch.zeros(shape, device=self.device)
 
     def to_numpy(self, value: Tensor) -> np.ndarray:
         return value.cpu().numpy()
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except RuntimeError as error:  # MPS raises a plain RuntimeError
-            if "out of memory" not in str(error):
-                raise
-            raise InkfillError(
-                f"The GPU ({self.device}) ran out of memory. Close other programs that use it, choose a smaller "
-                "model, or set INKFILL_DEVICE=cpu."
-            ) from None
 
 
 class _Preloading:

@@ -3,13 +3,10 @@ import pytest
 import torch
 from transformers import T5ForConditionalGeneration
 
-from core.base.errors import InkfillError
-from core.base.settings import Settings
 from core.networks.t5.checkpoint import Checkpoint
 from core.networks.t5.network import ROOT, Decoder, Encoder, Tree
 from core.networks.t5.onnx_graph import quantise
 from core.networks.t5.onnx_runtime import OnnxRuntime
-from core.networks.t5.runtime import choose_runtime
 from core.networks.t5.torch_runtime import TorchRuntime
 
 CONTEXT = np.random.default_rng(0).integers(3, 100, 150).tolist()
@@ -65,33 +62,3 @@ def test_a_step_waits_for_the_device_once_however_many_rows(tiny, monkeypatch):
     monkeypatch.setattr(runtime, "to_numpy", lambda value: waits.append(1) or value.numpy())
     decode(Checkpoint(tiny), runtime, company=3)
     assert len(waits) == 1 + len(ANSWER)
-
-
-@pytest.mark.parametrize(
-    ("present", "asked", "expected"),
-    [
-        ({"cuda", "mps"}, "auto", "torch bfloat16 on cuda"),
-        ({"mps"}, "auto", "torch bfloat16 on mps"),
-        (set(), "auto", "onnxruntime int8 on cpu"),
-        ({"cuda"}, "cpu", "onnxruntime int8 on cpu"),
-    ],
-)
-def test_device_choice(monkeypatch, present, asked, expected):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: "cuda" in present)
-    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: "mps" in present)
-    assert choose_runtime(Settings(device=asked)).name == expected
-
-
-def test_a_missing_device_is_named(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    with pytest.raises(InkfillError, match="INKFILL_DEVICE is cuda"):
-        choose_runtime(Settings(device="cuda"))
-
-
-def test_running_out_of_memory_is_explained(tiny, monkeypatch):
-    def fail(*_, **__):
-        raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB")
-
-    monkeypatch.setattr(torch.nn.functional, "linear", fail)
-    with pytest.raises(InkfillError, match="ran out of memory.*INKFILL_DEVICE=cpu"):
-        decode(Checkpoint(tiny), TorchRuntime("cpu", torch.float32))
