@@ -5,23 +5,23 @@ import re
 from core.text.sentences import words
 
 
-def _set(listed: str) -> frozenset[str]:
+def word_set(listed: str) -> frozenset[str]:
     return frozenset(listed.split())
 
 
-NEGATIONS = _set(
+NEGATIONS = word_set(
     """not no never nothing none nobody nowhere neither nor cannot without hardly barely can't couldn't didn't doesn't
     don't hadn't hasn't haven't isn't shouldn't wasn't weren't won't wouldn't aren't ain't
     dont didnt doesnt isnt wasnt"""
 )
 
-DANGLING = _set("a an the and or but nor my your our their its very than because whose")
+DANGLING = word_set("a an the and or but nor my your our their its very than because whose")
 """Words that cannot end a clause."""
 
 FUNCTION_WORDS = (
     NEGATIONS
     | DANGLING
-    | _set(
+    | word_set(
         """i me mine myself you yours yourself he him his himself she her hers herself it itself we us ours ourselves
         they them theirs themselves this that these those who whom which what where when why how there here
         am is are was were be been being do does did done have has had having will would shall should can could may
@@ -34,7 +34,7 @@ FUNCTION_WORDS = (
     )
 )
 
-_NUMBERS = _set(
+_NUMBERS = word_set(
     """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen
     eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million billion dozen"""
 )

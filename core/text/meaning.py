@@ -1,0 +1,162 @@
+"""Finds the places where a rewritten text may not say what the original did. It reads text alone, with no model."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import lru_cache
+
+from core.text.claims import compare_claims
+from core.text.dictionary import is_known_name, is_word
+from core.text.markup import cover
+from core.text.mentions import NAME_PART, find_mentions
+from core.text.quantities import Mention
+from core.text.sentences import WORD, Span
+
+_KINDS = {"unit": "number", "time of day": "date", "opposite": "claim", "thing": "claim", "clause": "claim"}
+_NOUNS = {"name": "The name ", "markup": "The markup ", "negation": "The negation "}
+_QUOTED_CHARACTERS = 60
+_NATIONALITY = re.compile(r"(?:s|es|n|an|ian|ese|ish|ic|i|ans|ians|a|e|y|o|ia)$")
+
+_Found = tuple[str, Span | None, Span | None]
+
+
+@dataclass(frozen=True)
+class Change:
+    start: int
+    end: int
+    """Offsets into the rewritten text. They are equal where something was dropped."""
+    kind: str
+    """One of "name", "number", "date", "negation", "claim" and "markup"."""
+    message: str
+    reversal: bool = False
+    """Whether it turns a statement round, as a negation or an opposite does. A writer may have asked for that."""
+
+
+def doubts(original: str, rewritten: str, context: str = "") -> list[Change]:
+    """The changes in the order of the rewritten text. `context` is the rest of the draft, whose names are not new.
+
+    It is meant for a sentence or a paragraph: the work grows with the square of the length.
+    """
+    if original == rewritten:
+        return []
+    (old, old_prose), (new, new_prose) = find_mentions(original), find_mentions(rewritten)
+    facts = list(_compare_mentions(old, new, old_prose, new_prose, context))
+    # Claims are compared without the names and numbers, or each change to one would be reported twice.
+    claims = list(compare_claims(_without(old, old_prose), _without(new, new_prose)))
+    changes = [_describe(found, original, rewritten) for found in facts + claims]
+    # Both ends of a dropped pair of marks have one message.
+    distinct = {(change.message, change.start < change.end and change.start): change for change in changes}
+    return sorted(distinct.values(), key=lambda change: (change.start, change.end))
+
+
+def _compare_mentions(
+    old: list[Mention], new: list[Mention], old_prose: str, new_prose: str, context: str
+) -> Iterator[_Found]:
+    lost, gained = _missing(old, new, old_prose, new_prose), _missing(new, old, new_prose, old_prose)
+    for mention in sorted(lost, key=lambda each: not each.firm):
+        rivals = [each for each in gained if each.kind == mention.kind]
+        if rival := min(rivals, key=lambda each: not each.firm, default=None):
+            gained.remove(rival)
+            yield mention.kind, mention[:2], rival[:2]
+        elif mention.firm:
+            yield mention.kind, mention[:2], None
+    for mention in gained:
+        if mention.firm and not (mention.kind == "name" and mention.key in _words_of(context)):
+            yield mention.kind, None, mention[:2]
+    yield from _exchanged(old, new, old_prose, new_prose)
+
+
+def _missing(mentions: list[Mention], others: list[Mention], prose: str, other_prose: str) -> list[Mention]:
+    """The mentions that the other text lacks, each once. Neighbouring names or pieces of markup are joined."""
+    keys = {each.key for each in others if each.kind != "name"}
+    missing: list[Mention] = []
+    seen = set()
+    for mention in mentions:
+        if mention.kind == "name":
+            kept = _has_name(other_prose, mention, prose)
+        else:
+            kept = mention.key in keys
+        if kept or mention.key in seen:
+            continue
+        seen.add(mention.key)
+        last = missing[-1] if missing else None
+        if last and last.kind == mention.kind == "name" and prose[last.end : mention.start] in (" ", "-"):
+            missing[-1] = last._replace(end=mention.end, firm=last.firm or mention.firm)
+        else:
+            missing.append(mention)
+    return missing
+
+
+def _has_name(text: str, name: Mention, source: str) -> bool:
+    """Whether the text has the name from `source`: in any letter case, as a nationality, misspelt or as initials."""
+    typed, words = source[name.start : name.end], _words_of(text)
+    if name.key in words or any(_same_name(name.key, word) for word in words if word[0] == name.key[0]):
+        return True
+    if typed.isupper() and len(typed) > 1 and typed in _initials(text):
+        return True
+    around = source[max(0, name.start - 40) : name.end + 40]
+    shortened = re.findall(r"\b[A-Z]{2,6}\b", text.replace(".", ""))
+    return any(typed[0] in short and short in _initials(around) for short in shortened)
+
+
+def _same_name(first: str, second: str) -> bool:
+    stem = _NATIONALITY.sub("", first)
+    if len(stem) > 4 and stem == _NATIONALITY.sub("", second) or second in (f"{first}s", first.removesuffix("s")):
+        return True
+    known = [is_word(word) or is_known_name(word.capitalize()) for word in (first, second)]
+    return known[0] != known[1] and len(first) > 4 and SequenceMatcher(None, first, second).ratio() >= 0.8
+
+
+def _initials(text: str) -> str:
+    return "".join(re.findall(r"\b[A-Z]", text))
+
+
+@lru_cache(maxsize=8)
+def _words_of(text: str) -> frozenset[str]:
+    return frozenset(map(str.lower, NAME_PART.findall(text)))
+
+
+def _exchanged(old: list[Mention], new: list[Mention], old_prose: str, new_prose: str) -> Iterator[_Found]:
+    """Two names or numbers that changed places around the same words, as in "from 5 to 10" and "from 10 to 5"."""
+
+    def neighbours(mentions: list[Mention], prose: str) -> dict[tuple[str, str, str], tuple[Mention, Mention]]:
+        firm = [each for each in mentions if each.firm and each.kind != "markup"]
+        pairs = [(a, " ".join(WORD.findall(prose[a.end : b.start])), b) for a, b in zip(firm, firm[1:], strict=False)]
+        return {(a.key, gap, b.key): (a, b) for a, gap, b in pairs if a.kind == b.kind and gap not in ("", "and", "or")}
+
+    before, after = neighbours(old, old_prose), neighbours(new, new_prose)
+    for (first, gap, second), (a, b) in before.items():
+        if (first, gap, second) not in after and (swapped := after.get((second, gap, first))):
+            yield a.kind, (a.start, b.end), (swapped[0].start, swapped[1].end)
+
+
+def _without(mentions: list[Mention], prose: str) -> str:
+    return cover(prose, [(each.start, each.end) for each in mentions if each.firm or each.kind == "unit"])
+
+
+def _describe(found: _Found, original: str, rewritten: str) -> Change:
+    kind, old, new = found
+    noun = _NOUNS.get(kind, "")
+    if old and new:
+        verb = "is the opposite of" if kind == "opposite" else "replaces"
+        message = f"{_quote(rewritten, new)} {verb} your {_quote(original, old)}."
+    elif new:
+        message = f"{noun}{_quote(rewritten, new)} is not in your text."
+    else:
+        assert old
+        message, new = f"{noun}{_quote(original, old)} was left out.", (_place(old[0], original, rewritten),) * 2
+    return Change(*new, _KINDS.get(kind, kind), message, kind in ("negation", "opposite"))
+
+
+def _quote(text: str, span: Span) -> str:
+    words = " ".join(text[span[0] : span[1]].split())
+    return f"“{words if len(words) <= _QUOTED_CHARACTERS else words[:_QUOTED_CHARACTERS] + '…'}”"
+
+
+def _place(offset: int, original: str, rewritten: str) -> int:
+    """Where something that was dropped would stand: after the last word before it that the rewritten text kept."""
+    old, new = list(WORD.finditer(original, 0, offset)), list(WORD.finditer(rewritten))
+    matcher = SequenceMatcher(None, [w[0].lower() for w in old], [w[0].lower() for w in new], autojunk=False)
+    blocks = matcher.get_matching_blocks()[:-1]
+    return new[blocks[-1].b + blocks[-1].size - 1].end() if blocks else 0

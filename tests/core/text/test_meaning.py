@@ -1,0 +1,110 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from core.text.meaning import doubts
+
+
+def marks(original, rewritten, context=""):
+    return [(change.kind, rewritten[change.start : change.end]) for change in doubts(original, rewritten, context)]
+
+
+@pytest.mark.parametrize(
+    ("original", "rewritten", "expected"),
+    [
+        ("Ask Maria about it.", "Please ask Marie about it.", [("name", "Marie")]),
+        ("Mark said yes.", "Bill said yes.", [("name", "Bill")]),
+        ("Hey, send it to Dana Reyes.", "Please send it over.", [("name", "")]),
+        ("Send it over.", "Dear Mr. Smith, please send it over.", [("name", "Smith")]),
+        ("Tom paid Ann.", "Ann paid Tom.", [("name", "Ann paid Tom")]),
+        ("We sold 1,500 copies.", "We sold 15,000 copies.", [("number", "15,000")]),
+        ("We sold two hundred and five.", "We sold 250.", [("number", "250")]),
+        ("It costs $40.", "It costs £40.", [("number", "£")]),
+        ("It takes 3 days.", "It takes three weeks.", [("number", "weeks")]),
+        ("It went from 5 to 10.", "It went from 10 to 5.", [("number", "10 to 5")]),
+        ("See you Fri.", "I will see you on Thursday.", [("date", "Thursday")]),
+        ("Come at 7 am.", "Please come at 7 p.m.", [("date", "p.m")]),
+        ("It opens next week.", "It opened last week.", [("date", "last week")]),
+        ("I can't come.", "I can come.", [("negation", "")]),
+        ("The door was locked.", "The door was never locked.", [("negation", "never")]),
+        ("He failed to sign it.", "He signed it.", [("negation", "")]),
+        (
+            "Tom came but Ann didn't stay.",
+            "Tom didn't come but Ann stayed.",
+            [("negation", "didn't"), ("negation", "")],
+        ),
+        ("We made a loss.", "We made a gain.", [("claim", "gain")]),
+        ("Eat before the run.", "Eat after the run.", [("claim", "after")]),
+        ("The soup was terrible.", "The soup was wonderful.", [("claim", "wonderful")]),
+        (
+            "The bed was uncomfortable.",
+            "The breakfast was excellent.",
+            [("claim", "breakfast"), ("claim", "excellent")],
+        ),
+        (
+            "The bus was late.",
+            "The bus was late, but the driver handed out sweets.",
+            [("claim", "but the driver handed out sweets")],
+        ),
+        ("The bus was late, and a thief stole my wallet.", "The bus was late.", [("claim", "")]),
+        ("It is **very** old.", "It is very old.", [("markup", "")]),
+        ("See [this](http://a.org/x).", "See [this](http://a.org/y).", [("markup", "](http://a.org/y)")]),
+        ("It works [3].", "It is effective.", [("markup", "")]),
+        ("Run `ls -a` now.", "Please run `ls -l` now.", [("markup", "`ls -l`")]),
+        ("Mail jo@x.org today.", "Mail joe@x.org today.", [("markup", "joe@x.org")]),
+    ],
+)
+def test_a_change_is_marked_at_its_words(original, rewritten, expected):
+    assert marks(original, rewritten) == expected
+
+
+@pytest.mark.parametrize(
+    ("original", "rewritten"),
+    [
+        ("Hey, I need 2 by Fri.", "I need two by Friday."),
+        ("I can’t come.", "I am unable to come."),
+        ("The food was not good.", "The food was poor."),
+        ("The food was awful.", "The food was less than wonderful."),
+        ("The bill is unpaid.", "The bill has not been paid."),
+        ("I can't wait to see it.", "I look forward to seeing it."),
+        ("It cost £1.5m, or 12%.", "It cost 1,500,000 pounds, or twelve per cent."),
+        ("We had 2,340 guests.", "We had two thousand three hundred and forty guests."),
+        ("Come at 15:00 on 3 May.", "Come at 3 pm on May 3rd."),
+        ("May I sit? One of us sat here.", "Could I sit? Somebody among us sat here."),
+        ("Mark the date.", "Please note the date."),
+        ("i met priya in the US", "I met Priya in the United States."),
+        ("THIS IS BROKEN", "This does not work."),
+        ("Read **this** [guide](http://a.org) [2].", "Please consult **this** [manual](http://a.org) [2]."),
+    ],
+)
+def test_faithful_rewording_is_not_marked_either_way(original, rewritten):
+    assert marks(original, rewritten) == marks(rewritten, original) == []
+
+
+def test_a_name_from_the_draft_is_not_new_but_cannot_replace_another():
+    assert marks("She left.", "Then Priya left.", "Priya had waited for an hour.") == []
+    assert marks("Then Omar left.", "Then Priya left.", "Priya had waited for an hour.") == [("name", "Priya")]
+
+
+def test_a_dropped_thing_is_placed_where_it_stood_and_named_in_the_message():
+    (change,) = doubts("🙂 We met in Leeds at last.", "🙂 So we met at last.")
+    assert (change.start, change.end, change.message) == (11, 11, "The name “Leeds” was left out.")
+
+
+def test_only_opposites_and_negations_are_reversals():
+    changes = doubts("The 2 rooms were dirty. It was not cheap.", "The 3 rooms were clean. It was cheap.")
+    assert [(change.kind, change.reversal) for change in changes] == [
+        ("number", False),
+        ("claim", True),
+        ("negation", True),
+    ]
+
+
+PIECES = st.sampled_from([*"İ²٣$*`[]():.\n\0 ", " not", " Tom", " two", " hundred", "12", " May", " good", " bad", "ß"])
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(st.lists(PIECES).map("".join), st.lists(PIECES).map("".join))
+def test_any_texts_give_offsets_inside_the_rewritten_one(original, rewritten):
+    assert all(0 <= change.start <= change.end <= len(rewritten) for change in doubts(original, rewritten))
+    assert doubts(original, original + " ") == []
