@@ -46,7 +46,7 @@ class _Classes:
 @lru_cache(maxsize=4)
 def _classes(vocabulary: Tokens) -> _Classes:
     def matching(pattern: str) -> np.ndarray:
-        return np.array([bool(re.fullmatch(pattern, piece)) for piece in vocabulary.pieces])
+        return np.fromiter(map(bool, map(re.compile(pattern).fullmatch, vocabulary.pieces)), bool)
 
     word = r"[0-9A-Za-zÀ-ɏ][0-9A-Za-zÀ-ɏ'.,%-]*(?<![.,])"
     return _Classes(

@@ -7,11 +7,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
-from alembic import command
-from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
-from sqlalchemy import Connection, Engine, exc
+from sqlalchemy import Connection, Engine, exc, inspect, text
 from sqlalchemy.orm import Session
 
 from core.base import limits
@@ -24,6 +20,8 @@ LOCK_WAIT_SECONDS = 20
 DIALECTS = {"sqlite": sqlite, "postgresql": postgres}
 
 _MIGRATING = threading.RLock()  # Alembic keeps the running migration in module globals
+
+_MIGRATIONS = Path(__file__).with_name("migrations")
 
 Seed = Callable[[Connection], None]
 
@@ -80,25 +78,36 @@ class Database:
             self._writer.release()
 
     def _migrated(self, seed: Seed | None) -> "Database":
-        config, name = Config(), self.engine.url.database
-        config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+        name = self.engine.url.database
+        known = {path.name.partition("_")[0] for path in _MIGRATIONS.glob("versions/[0-9]*.py")}
         try:
             with _MIGRATING, self.write(f"open the database {name}") as session:
-                connection = config.attributes["connection"] = session.connection()
-                known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
-                current = MigrationContext.configure(connection).get_current_heads()
+                connection, current = session.connection(), set()
+                if inspect(connection).has_table("alembic_version"):
+                    current = set(connection.scalars(text("SELECT version_num FROM alembic_version")))
                 if not known.issuperset(current):
                     other = "INKFILL_HOME to another folder" if self.is_sqlite else "INKFILL_DATABASE_URL to another"
                     raise NewerDatabase(
                         f"The database {name} is from a newer version of Inkfill. Upgrade Inkfill, or set {other}."
                     )
-                command.upgrade(config, "head")
+                if current != {max(known)}:
+                    _upgrade(connection)
                 if seed and not current:
                     seed(connection)
         except BaseException:
             self.close()
             raise
         return self
+
+
+def _upgrade(connection: Connection) -> None:
+    """Alembic is slow to import, so a database that is up to date is opened without it."""
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
+    command.upgrade(config, "head")
 
 
 def make_data_folder(folder: Path) -> Path:

@@ -1,7 +1,7 @@
 """Finds a T5 checkpoint by name, downloading it once, and reads its weights with any adapter merged in."""
 
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -47,7 +47,7 @@ class Checkpoint(ModelFiles):
 
     @cached_property
     def vocabulary(self) -> T5Vocabulary:
-        return T5Vocabulary(self.folder / "tokenizer.json")
+        return _vocabulary(self.folder, self.base_version)
 
     def weight(self, name: str) -> np.ndarray:
         """One weight in fp32, by its name in transformers. Nothing stays mapped, so converting takes little memory."""
@@ -60,6 +60,12 @@ class Checkpoint(ModelFiles):
         if adapter and (up := adapter.tensor(f"{name}.up")) is not None:
             weight = weight + up @ adapter.tensor(f"{name}.down")
         return weight
+
+
+@lru_cache(maxsize=4)
+def _vocabulary(folder: Path, _version: str) -> T5Vocabulary:
+    """A checkpoint is opened once for its encoder and once for each adapter, and they share this."""
+    return T5Vocabulary(folder / "tokenizer.json")
 
 
 def _read(path: Path, name: str) -> np.ndarray:

@@ -19,7 +19,7 @@ from core.store import Store, backup
 from core.store.database import FILE_NAME, Database
 from core.store.models import Base, PropertyRow
 
-IMPORTS = "from core.settings import Settings\nfrom core.store import Store\n"
+IMPORTS = "from core.base.settings import Settings\nfrom core.store import Store\n"
 
 
 @pytest.fixture
