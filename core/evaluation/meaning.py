@@ -12,13 +12,14 @@ from random import Random
 
 from core.evaluation.references import Referenced, detokenise
 from core.evaluation.report import EvaluationReport, share
+from core.text.english import word_set
 from core.text.meaning import doubts
 
 Pair = tuple[str, str]
 """A writer's text, and a faithful rewrite."""
 
-_NAMES = "Maria Tom Priya Chen Mark Okonkwo Grace Helsinki Denver Sofia Ahmed Bill Kowalski Nairobi Rose".split()
-_SPELT = "two three four five six seven eight nine ten twelve fifteen twenty forty".split()
+_NAMES = sorted(word_set("Maria Tom Priya Chen Mark Okonkwo Grace Helsinki Denver Sofia Ahmed Bill Kowalski Rose"))
+_SPELT = sorted(word_set("two three four five six seven eight nine ten twelve fifteen twenty forty"))
 _CAPITALISED = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}\b")
 _NUMBER = re.compile(rf"\b(?:\d+|{'|'.join(_SPELT)})\b")
 _NEGATION = re.compile(r" not\b| never\b|(?<=can)not\b|(?<!ca)(?<!wo)n't\b")

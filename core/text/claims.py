@@ -29,8 +29,9 @@ _IDIOM = re.compile(
 _REFUSALS = word_set("fail lack refuse deny avoid refrain abstain stop cease prevent prohibit forbid forget neglect")
 """Verbs that deny what follows them."""
 _DENIALS = _REFUSALS | word_set(
-    """absent absence decline reject quit ban exclude omit miss ignore overlook doubt few little rarely seldom scarcely unless instead rather
-    against except free empty zero only yet too less hard difficult struggle trouble different differ wrong off broken"""
+    """absent absence decline reject quit ban exclude omit miss ignore overlook doubt few little rarely seldom
+    scarcely unless instead rather against except free empty zero only yet too less hard difficult struggle trouble
+    different differ wrong off broken"""
 )
 """Words that can do the work of a negation."""
 _COULD_BE = re.compile(r"\bcould (?:have been|be|use|do with)\b|\bout of\b|\bfar from\b|\broom for\b")

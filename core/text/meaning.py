@@ -73,10 +73,7 @@ def _missing(mentions: list[Mention], others: list[Mention], prose: str, other_p
     missing: list[Mention] = []
     seen = set()
     for mention in mentions:
-        if mention.kind == "name":
-            kept = _has_name(other_prose, mention, prose)
-        else:
-            kept = mention.key in keys
+        kept = _has_name(other_prose, mention, prose) if mention.kind == "name" else mention.key in keys
         if kept or mention.key in seen:
             continue
         seen.add(mention.key)

@@ -24,9 +24,10 @@ _VERBATIM = re.compile(
     re.VERBOSE,
 )
 _NOT_NAMES = word_set(
-    """mr mrs ms mx dr prof sir madam team everyone colleagues regards internet ok okay asap fyi btw imo imho tbh idk omg lol eod eta aka ps rsvp tv wi fi wifi
-    hi hey hiya yo ya yep yup nope nah ugh hmm oops thx pls plz ur u gonna wanna gotta dunno lemme gimme kinda sorta
-    im ive id dont cant wont didn doesn don isn wasn aren weren haven hasn hadn couldn wouldn shouldn won am pm"""
+    """mr mrs ms mx dr prof sir madam team everyone colleagues regards internet ok okay asap fyi btw imo imho tbh idk
+    omg lol eod eta aka ps rsvp tv wi fi wifi hi hey hiya yo ya yep yup nope nah ugh hmm oops thx pls plz ur u gonna
+    wanna gotta dunno lemme gimme kinda sorta im ive id dont cant wont didn doesn don isn wasn aren weren haven hasn
+    hadn couldn wouldn shouldn won am pm"""
 )
 _STARTS_SPEECH = re.compile(r"""(?:[:"“‘(\[]|(?<!\w)'|[—–] ?|: )[*_\0]*$""")
 

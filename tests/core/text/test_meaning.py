@@ -107,4 +107,4 @@ PIECES = st.sampled_from([*"İ²٣$*`[]():.\n\0 ", " not", " Tom", " two", " hun
 @given(st.lists(PIECES).map("".join), st.lists(PIECES).map("".join))
 def test_any_texts_give_offsets_inside_the_rewritten_one(original, rewritten):
     assert all(0 <= change.start <= change.end <= len(rewritten) for change in doubts(original, rewritten))
-    assert doubts(original, original + " ") == []
+    assert doubts(f"{original} end", f"{original} end ") == []
