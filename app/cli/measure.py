@@ -67,6 +67,27 @@ def rewrite(data: Data, limit: Limit = 200) -> None:
 
 
 @commands.command()
+def meaning(data: Corpora, tune: Tune = False) -> None:
+    """How many planted changes the check of meaning catches, and how many faithful rewrites it marks."""
+    from core.evaluation import meaning
+    from core.evaluation.references import Referenced, read_json_rows
+
+    split = "valid" if tune else "test"
+    jfleg, asset = (read_json_rows(data / name / f"{split}.jsonl.gz", Referenced) for name in ("jfleg", "asset"))
+    _print(meaning.measure_meaning(meaning.faithful_rewrites(jfleg, asset, "tune" if tune else "report")))
+
+
+@commands.command()
+def spelling(
+    model: str = DEFAULT_MODEL, limit: Annotated[int, typer.Option(min=1, help="The fewest fills.")] = 200
+) -> None:
+    """How many fills of British drafts have an American spelling, and the reverse."""
+    from core.evaluation.spelling import measure_spelling
+
+    _print(measure_spelling(common.open_engine(), model, limit))
+
+
+@commands.command()
 def sentences(data: Data, limit: Limit = 200) -> None:
     """The form of the fill for a sentence removed from each story."""
     from core.evaluation.infilling import measure_sentences

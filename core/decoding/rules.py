@@ -12,6 +12,7 @@ from core.infillers.profile import Profile
 from core.text.english import DANGLING
 from core.text.guard import has_slur, is_profane
 from core.text.sentences import ends_in_abbreviation, holds_term, sentences, words
+from core.text.spelling import both_spellings
 
 LEAST_PARAGRAPH_SENTENCES = 2
 WRONG_ARTICLE = re.compile(r"(?:^|\s)(?:[Aa] (?!eu|one|once|and\b|in\b|is\b)[aeio]\w|[Aa]n [bcdfgjklmnpqrstvwyz][a-z])")
@@ -45,7 +46,7 @@ class FillRules:
         self._ends_clause = bool(re.match(r"[.,;:!?]|$", after))
         self.keyword_words = {word for keyword in blank.keywords for word in words(keyword)}
         self._avoid = _avoided(tuple(avoid), normalise)
-        self._dismissed = {tuple(words(normalise(fill))) for fill in blank.dismissed}
+        self._dismissed = {tuple(words(each)) for fill in blank.dismissed for each in both_spellings(normalise(fill))}
 
         least, most = profile.usual_words["phrase" if blank.keywords and blank.kind == "word" else blank.kind]
         if blank.kind == "phrase" and re.match(r"-\w", after):  # the first half of a compound
@@ -120,5 +121,6 @@ def _begins_sentence(before: str) -> bool:
 @lru_cache(maxsize=8)
 def _avoided(avoid: tuple[str, ...], normalise: Callable[[str], str]) -> re.Pattern[str] | None:
     """Matches the terms in lower-case words joined by spaces, and as parts of hyphenated or possessive words."""
-    terms = [re.escape(term) for each in avoid if (term := " ".join(words(normalise(each))))]
+    spelt = [spelling for each in avoid for spelling in sorted(both_spellings(normalise(each)))]
+    terms = [re.escape(term) for each in spelt if (term := " ".join(words(each)))]
     return re.compile(rf"\b(?:{'|'.join(terms)})\b") if terms else None

@@ -69,7 +69,7 @@ class Column:
         self.candidates = [
             replace(
                 so_far,
-                fills=so_far.fills | dict(zip(indices, map(self._typography, addition.fills), strict=True)),
+                fills=so_far.fills | dict(zip(indices, map(self._typed, group, addition.fills), strict=True)),
                 relevances=dict(so_far.relevances),
                 log_probability=so_far.log_probability + addition.fit.log_probability,
                 length=so_far.length + addition.fit.tokens,
@@ -82,9 +82,13 @@ class Column:
             )
             for so_far, addition in pairs
         ]
-        for index, fills in zip(indices, result.alternatives, strict=True):
-            shown = [so_far.fills[index] for so_far in self.candidates]
-            self.alternatives[index] = list(dict.fromkeys([*shown, *map(self._typography, fills)]))[: len(fills)]
+        for blank, fills in zip(group, result.alternatives, strict=True):
+            shown = [so_far.fills[blank.index] for so_far in self.candidates]
+            offered = dict.fromkeys([*shown, *(self._typed(blank, fill) for fill in fills)])
+            self.alternatives[blank.index] = list(offered)[: len(fills)]
+
+    def _typed(self, blank: OpenBlank, fill: str) -> str:
+        return self._typography(fill, blank.keywords, self._brief.prose.gaps[blank.index])
 
     def measure(self, indices: Sequence[int], reader: Reader) -> None:
         """Reads the sentences that hold these blanks' fills."""

@@ -41,7 +41,8 @@ class Filling:
             model = models.differentiable(request.model)
             self._controller = gradient.Controller(request, cast(SamplingProposer, proposer), model, self._reader, stop)
         self._seed = seed_for(request)
-        typography = Typography(request.draft, proposer.normalise if isinstance(proposer, Speller) else straighten)
+        normalise = proposer.normalise if isinstance(proposer, Speller) else straighten
+        typography = Typography(request.draft, normalise, request.spelling, request.note)
         self._columns = [
             Column(brief, self._prose, typography, steered)
             for steered in ([False, True] if any(brief.targets) else [False])

@@ -27,19 +27,15 @@ _AUXILIARY = re.compile(r"\b(?:is|are|was|were|will|would|should|must|could)\b(?
 _PLURAL = re.compile(r"\bthe(?= [a-z]{3,}[^su\W]s\b)")
 
 
-def tone_rewrites(split: str) -> list[Pair]:
-    listed = tomllib.loads((files("core.evaluation") / "rewordings.toml").read_text("utf-8"))[split]
-    return [(original, rewritten) for original, rewritten in listed]
-
-
-def corrections(rows: Sequence[Referenced]) -> list[Pair]:
+def faithful_rewrites(jfleg: Sequence[Referenced], asset: Sequence[Referenced], split: str) -> dict[str, list[Pair]]:
+    """Of ASSET's references it takes each row's longest, since the shorter ones leave facts out on purpose."""
+    tones = tomllib.loads((files("core.evaluation") / "rewordings.toml").read_text("utf-8"))[split]
     random = Random(0)
-    return [(detokenise(row.text), detokenise(random.choice(row.references))) for row in rows]
-
-
-def simplifications(rows: Sequence[Referenced]) -> list[Pair]:
-    """The longest reference of each row, since the shorter ones leave facts out on purpose."""
-    return [(row.text, max(row.references, key=len)) for row in rows]
+    return {
+        "changes of tone": [(original, rewritten) for original, rewritten in tones],
+        "corrections": [(detokenise(row.text), detokenise(random.choice(row.references))) for row in jfleg],
+        "simplifications": [(row.text, max(row.references, key=len)) for row in asset],
+    }
 
 
 def measure_meaning(sets: Mapping[str, Sequence[Pair]]) -> EvaluationReport:

@@ -11,7 +11,9 @@ _QUOTES = {'""': '"', "“”": "[“”]", "‘’": "‘", "«»": "[«»]"}
 
 
 class Typography:
-    def __init__(self, draft: str, normalise: Callable[[str], str], spelling: Spelling = "auto", note: str = "") -> None:
+    def __init__(
+        self, draft: str, normalise: Callable[[str], str], spelling: Spelling = "auto", note: str = ""
+    ) -> None:
         self._respell = Respelling(draft, note, spelling)
         typed = dict.fromkeys(_LETTERS.findall(draft))
         plain = {normalise(word): word for word in typed if not word.isascii()}

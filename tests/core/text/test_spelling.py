@@ -38,8 +38,11 @@ def test_a_word_with_two_meanings_is_respelt_only_where_that_is_safe():
 
 
 def test_names_code_and_the_writers_words_stay():
-    respell = Respelling("The colour of the center line")
-    assert respell("the center of Pearl Harbor, with `color` and honor") == "the center of Pearl Harbor, with `color` and honour"
+    respell = Respelling("The grey colour of the center line")
+    assert (
+        respell("the center of Pearl Harbor, with `color` and honor")
+        == "the center of Pearl Harbor, with `color` and honour"
+    )
     assert respell("Labor Day") == "Labor Day"
     assert respell("Neighbor", before="We read The Good ") == "Neighbor"
     assert respell("Neighbors", before="We slept. ") == "Neighbours"
