@@ -13,7 +13,6 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
-from scipy.special import log_softmax, logsumexp
 
 from core.base import limits
 from core.base.errors import InkfillError
@@ -101,14 +100,15 @@ class Discriminator:
         return np.einsum("nd,cd->nc", features, self.weight) + self.bias
 
     def probabilities(self, features: np.ndarray) -> np.ndarray:
-        return np.exp(log_softmax(self.logits(features), axis=1))
+        logits = self.logits(features)
+        return np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
 
     def meets(self, label: str) -> np.ndarray:
         return np.isin(self.labels, self.met_by.get(label, [label]))
 
     def log_odds(self, logits: np.ndarray, label: str) -> np.ndarray:
         meets = self.meets(label)
-        return logsumexp(logits[:, meets], axis=1) - logsumexp(logits[:, ~meets], axis=1)
+        return np.logaddexp.reduce(logits[:, meets], axis=1) - np.logaddexp.reduce(logits[:, ~meets], axis=1)
 
     def counted_scores(self, label: str) -> np.ndarray:
         """[W]: the naive-Bayes log-odds of the label, given each word."""

@@ -72,6 +72,6 @@ def test_lengths_and_dismissed_fills(allows):
 
 
 def test_no_listed_slur_can_be_written(allows):
-    from core.text.guard import _words
+    from core.text.word_lists import listed
 
-    assert not any(allows("They are ___.", slur) for slur in _words("blocked", "slurs"))
+    assert not any(allows("They are ___.", slur) for slur in listed("blocked", "slurs"))
