@@ -1,7 +1,6 @@
 """What every handler works with: the engine, the store, and who may use them."""
 
 import logging
-import os
 import threading
 from typing import Literal
 
@@ -15,6 +14,7 @@ from core.base.schema import DEFAULT_MODEL, FillRequest, validate
 from core.base.settings import Settings
 from core.engine.engine import Engine
 from core.engine.zero_gpu import ZeroGpuEngine
+from core.networks.device import on_zero_gpu
 from core.store import Store
 
 RETRY_SECONDS = 60
@@ -42,8 +42,7 @@ class Backend:
     def open(cls, settings: Settings, public: bool) -> "Backend":
         store = Store.open(settings)
         library = Library(store)
-        zero_gpu = os.environ.get("SPACES_ZERO_GPU", "").lower() in ("1", "t", "true")
-        return cls(settings, public, store, library, (ZeroGpuEngine if zero_gpu else Engine)(settings, library))
+        return cls(settings, public, store, library, (ZeroGpuEngine if on_zero_gpu() else Engine)(settings, library))
 
     def plan_preload(self) -> None:
         """Call before the launch. A server with an open study may be there only for raters, who need no model."""

@@ -1,8 +1,6 @@
 """Runs long work in a thread of its own, so that no quick request waits for a pool that such work has filled."""
 
 import asyncio
-import ctypes
-import platform
 import threading
 from collections.abc import AsyncGenerator, Callable, Iterable
 from contextlib import suppress
@@ -13,15 +11,8 @@ from app.refusals import refusal
 from app.visit import Visit
 
 HEARTBEAT_SECONDS = 0.5
-_M_ARENA_MAX = -8  # from glibc's malloc.h
 
 Work = Callable[[threading.Event], Iterable[object]]
-
-
-def share_one_heap() -> None:
-    """Call before threads start. glibc gives each a heap of its own, and every heap keeps what a fill once needed."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 async def run_job(visit: Visit, work: Work) -> AsyncGenerator[dict[str, Any]]:

@@ -20,7 +20,7 @@ from app.backend import Backend
 from app.cli.common import read_settings
 from app.gate import Gate, is_loopback
 from app.gradio_site import GradioSite
-from app.jobs import share_one_heap
+from app.process import prepare_process, share_one_heap
 from app.routes import page_routes
 from core.base import limits
 from core.base.errors import InkfillError
@@ -58,6 +58,7 @@ class Site(GradioSite):
             os.environ.setdefault("FORWARDED_ALLOW_IPS", _PRIVATE_NETWORKS)
         share_one_heap()
         settings = read_settings()
+        prepare_process(settings)
         self.backend = Backend.open(settings, public)
         if preload:
             self.backend.plan_preload()

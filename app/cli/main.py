@@ -8,8 +8,9 @@ from typing import Annotated
 
 import typer
 
-from app.cli import attributes, backup, bench, edits, evaluate, fill, measure, serve, study, train
+from app.cli import attributes, backup, bench, doctor, edits, evaluate, fill, measure, serve, study, train
 from app.cli.common import one_line, read_settings
+from app.process import prepare_process
 from core.base.errors import InkfillError
 
 # Help is plain text, since it quotes blanks such as [word], which rich would take for markup.
@@ -22,6 +23,7 @@ cli.add_typer(attributes.commands, name="attributes")
 cli.add_typer(study.commands, name="study")
 cli.command()(backup.backup)
 cli.command()(backup.restore)
+cli.command()(doctor.doctor)
 cli.command()(train.train)
 cli.command()(evaluate.evaluate)
 cli.command()(bench.bench)
@@ -42,7 +44,7 @@ def inkfill(
     if context.invoked_subcommand is None:
         print(context.get_help())
     else:
-        read_settings()
+        prepare_process(read_settings())
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -31,11 +31,11 @@ def converted(cache: Path, name: str, convert: Callable[[Path], None], reason: s
     `name` must change whenever the result would. `reason` tells the writer what they are waiting for.
     """
     folder = cache / name
-    if not _is_sound(folder):
+    if not is_sound(folder):
         try:
             cache.mkdir(parents=True, exist_ok=True)
             with waiting_for(reason), FileLock(cache / f"{name}.lock"):
-                if not _is_sound(folder):  # another process may have converted it meanwhile
+                if not is_sound(folder):  # another process may have converted it meanwhile
                     _drop_unused(cache)
                     _make(folder, convert)
         except OSError as error:
@@ -60,7 +60,7 @@ def _make(folder: Path, convert: Callable[[Path], None]) -> None:
         raise
 
 
-def _is_sound(folder: Path) -> bool:
+def is_sound(folder: Path) -> bool:
     try:
         return bool(json.loads((folder / _CHECKSUMS).read_bytes()) == _checksums(folder))
     except (OSError, ValueError):

@@ -1,11 +1,15 @@
 """What is particular to PostgreSQL. Its transactions are made to behave as SQLite's do."""
 
+import os
+
 from sqlalchemy import Connection, Engine, Table, create_engine, event, func, make_url, select
 from sqlalchemy.exc import ArgumentError
 
 from core.base.errors import InkfillError
 
 ADVICE = "Check INKFILL_DATABASE_URL, and that the PostgreSQL server is running and has room."
+if os.environ.get("SPACE_ID"):
+    ADVICE += " A Space can reach only ports 80, 443 and 8080 of another computer."
 
 _WRITERS_LOCK = int.from_bytes(b"inkfill")
 _CONNECTIONS = 10
@@ -27,7 +31,11 @@ def connect(address: str, lock_wait: int, **options: object) -> Engine:
     try:
         engine = create_engine(
             url,
-            connect_args={"client_encoding": "utf8"},
+            connect_args={
+                "client_encoding": "utf8",
+                # Behind a pooler, the next transaction may get a connection on which a statement was never prepared.
+                "prepare_threshold": None,
+            },
             pool_size=_CONNECTIONS,
             max_overflow=0,
             pool_timeout=lock_wait,

@@ -7,11 +7,14 @@ from pathlib import Path
 from random import Random
 
 import torch
-from accelerate import Accelerator
+from accelerate import Accelerator, DistributedDataParallelKwargs
 
 from core.base.errors import InkfillError
+from core.base.settings import Settings
 from core.infillers.registry import FAMILIES, identify
 from core.networks.adapter import FILE_NAME
+from core.networks.device import watching_memory
+from core.networks.pretrained import torch_device
 from core.training.card import write_card
 from core.training.data import Examples, TextSource
 from core.training.loop import CHECKPOINT, History, Schedule, train
@@ -22,6 +25,7 @@ _LEAST_PASSAGES = 10
 _HELD_OUT_SHARE = 0.1
 
 
+@watching_memory()
 def run(plan: TrainingPlan, folder: Path, report: Callable[[History], None]) -> History | None:
     """Trains into `folder`. Under `accelerate launch`, only the first process reports and returns the history."""
     if (folder / FILE_NAME).exists() and not (folder / CHECKPOINT).exists():
@@ -33,7 +37,9 @@ def run(plan: TrainingPlan, folder: Path, report: Callable[[History], None]) -> 
     if (own := FAMILIES[start.family].own_tokens) and plan.full:
         raise InkfillError(f"A {start.family} model is trained in one way only. Leave out --full.")
     training, held_out = _sources(plan)
-    accelerator = Accelerator()
+    # A format or a batch may leave some weights out, and the processes would wait for ever for their gradients.
+    sharing = DistributedDataParallelKwargs(find_unused_parameters=True)
+    accelerator = Accelerator(cpu=torch_device(Settings()).type == "cpu", kwargs_handlers=[sharing])
     torch.manual_seed(plan.seed)
     try:
         texts = [text for source in training for text in source.texts]

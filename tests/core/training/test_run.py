@@ -100,18 +100,25 @@ def test_training_stops_early_and_keeps_the_best(plan, tmp_path):
     assert all(math.isfinite(bits) for _, bits in history.validation)
 
 
-def test_two_processes_under_accelerate_launch(tiny, pages, tmp_path):
+def train_on_two_processes(model, pages, out):
     launch = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", "2"]
     launch += ["--main_process_ip", "127.0.0.1", "--main_process_port", str(free_port()), "-m", "app.cli"]
-    train = ["train", "--model", tiny, "--data", str(pages), "--out", str(tmp_path / "out"), "--tokens", "1"]
-    environment = os.environ | {"ACCELERATE_USE_CPU": "true", "OMP_NUM_THREADS": "1"}
+    train = ["train", "--model", model, "--data", str(pages), "--out", str(out), "--tokens", "1"]
+    environment = os.environ | {"INKFILL_DEVICE": "cpu", "OMP_NUM_THREADS": "1"}
     done = subprocess.run(
-        launch + train, env=environment, cwd=Path(__file__).parents[3], capture_output=True, text=True, timeout=300
+        launch + train, env=environment, cwd=Path(__file__).parents[3], capture_output=True, text=True, timeout=600
     )
     assert done.returncode == 0, done.stderr
+    return done
+
+
+def test_two_processes_under_accelerate_launch(folders, pages, tmp_path):
+    """ILM's format leaves some trainable weights unused, which stops several processes unless they expect it."""
+    model = f"ilm:{folders['gpt2']}"
+    done = train_on_two_processes(model, pages, tmp_path / "out")
     assert done.stdout.count("Bits per character") == 1
 
-    alone = TrainingPlan(model=tiny, data=[pages], tokens=1)
+    alone = TrainingPlan(model=model, data=[pages], tokens=1)
     one_step = run(alone, tmp_path / "alone", quiet).tokens
     card = (tmp_path / "out" / "README.md").read_text()
     assert " in 1 steps" in card
