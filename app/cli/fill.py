@@ -11,8 +11,8 @@ import typer
 
 from app.cli import common
 from app.cli.common import AsJson, print_json
+from app.cli.document import Document
 from app.cli.results import print_result
-from core.base import limits
 from core.base.errors import InkfillError
 from core.base.schema import (
     DEFAULT_CANDIDATES,
@@ -26,6 +26,8 @@ from core.files.texts import decode, read_bytes
 from core.text.draft import check_blanks, find_blanks
 
 File = Annotated[Path | None, typer.Option(help="Read the draft from a UTF-8, .md or .docx file.")]
+Out = Annotated[Path | None, typer.Option(help="Write the best candidate to a .txt, .md or .docx file.")]
+Tracked = Annotated[bool, typer.Option("--track-changes", help="Record the changes in a .docx as tracked changes.")]
 Attributes = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME:LABEL[=WEIGHT]", help="What to steer towards, such as sentiment:negative. Repeatable."),
@@ -52,6 +54,8 @@ def fill(
     context: typer.Context,
     draft: Annotated[str | None, typer.Argument(metavar="DRAFT", help="Text with blanks: ___ or [sentence].")] = None,
     file: File = None,
+    out: Out = None,
+    tracked: Tracked = False,
     batch: Annotated[
         Path | None, typer.Option(help="JSON Lines of requests; prints a result a line. Other options are defaults.")
     ] = None,
@@ -73,21 +77,27 @@ def fill(
         raise InkfillError('Give one draft, --file or --batch, as in: inkfill fill "The room was ___."')
     options = _options(context)
     if batch is not None:
+        if out or tracked:
+            raise InkfillError("--out and --track-changes go with one draft. Redirect a batch's output with >.")
         _fill_batch(batch, options)
         return
-    request = _checked(options | {"draft": _draft(draft, file)})
+    document = Document(draft, file, out, tracked)
+    request = _checked(options | {"draft": document.text})
     done = 0
     for progress in common.open_engine().stream(request):
         if done < progress.done < progress.total:
             done = progress.done
             print(f"Filled {done} of {progress.total} blanks.", file=sys.stderr)
     print_result(progress.result, as_json)
+    document.save(progress.result)
 
 
 def rewrite(
     context: typer.Context,
     draft: Annotated[str | None, typer.Argument(metavar="DRAFT", help="Finished text, without blanks.")] = None,
     file: File = None,
+    out: Out = None,
+    tracked: Tracked = False,
     attribute: Attributes = None,
     relevance: Relevance = DEFAULT_RELEVANCE,
     fluency: Fluency = DEFAULT_FLUENCY,
@@ -111,8 +121,12 @@ def rewrite(
             "Say what to rewrite towards, as in: --attribute sentiment:positive, --goal shorter "
             'or --instruction "sound less sure"'
         )
-    request = validate(FillRequest, _options(context) | {"draft": _draft(draft, file)})
-    print_result(common.open_engine().rewrite(request), as_json)
+    options = _options(context)
+    document = Document(draft, file, out, tracked)
+    request = validate(FillRequest, options | {"draft": document.text})
+    result = common.open_engine().rewrite(request)
+    print_result(result, as_json)
+    document.save(result)
 
 
 def _options(context: typer.Context) -> dict[str, Any]:
@@ -120,16 +134,6 @@ def _options(context: typer.Context) -> dict[str, Any]:
     given = context.params | {"attributes": context.params["attribute"], "draft": ""}
     fields = {name: value for name, value in given.items() if name in FillRequest.model_fields and value is not None}
     return validate(FillRequest, fields).model_dump()
-
-
-def _draft(draft: str | None, file: Path | None) -> str | None:
-    if file is None:
-        return draft
-    if file.suffix.lower() not in (".md", ".docx"):
-        return decode(read_bytes(file, limits.DOCUMENT_BYTES), str(file))
-    from core.files.documents import open_document
-
-    return open_document(read_bytes(file, limits.DOCUMENT_BYTES), file.name)
 
 
 def _checked(fields: object) -> FillRequest:

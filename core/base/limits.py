@@ -21,4 +21,6 @@ NAME_CHARACTERS = 200  # of a saved draft
 SEARCH_CHARACTERS = 500
 DOCUMENT_BYTES = 20_000_000
 UNPACKED_DOCUMENT_BYTES = 60_000_000  # all the parts of a .docx
+PARAGRAPHS = 100_000  # in a .docx
+DOCUMENT_TAGS = 2_000_000  # in one part of a .docx
 TEXTS_BYTES = 200_000_000  # a file of texts to score or train on, once decompressed

@@ -1,21 +1,18 @@
 """Opening and saving .txt, .md and .docx files. Given the original file, a save differs only where the text does."""
 
 import codecs
-import io
 import re
-import zipfile
-import zlib
+from collections.abc import Callable, Sequence
 from pathlib import PurePath
-
-import docx
-from docx.document import Document
 
 from core.base import limits
 from core.base.errors import InkfillError
-from core.files.archives import unpack
-from core.files.diff import matches
-from core.files.docx_text import read_text, write_text
+from core.files.diff import TextChange, pair_lines
 from core.files.texts import decode
+from core.files.word import saving
+from core.files.word.package import Package, empty_document
+from core.files.word.pieces import text_of
+from core.files.word.reading import read
 from core.text.draft import find_blanks, splice
 from core.text.markup import LINE
 
@@ -26,8 +23,6 @@ _SPACED_RULE = re.compile(r"( {0,3})(_(?: _){2,}+)([ \t]*+)")
 _LINE_END = re.compile(r"(\r\n|\r|\n)")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-# zipfile, lxml (whose parse errors are SyntaxErrors) and python-docx each fail in their own way on a damaged file.
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, SyntaxError, LookupError, ValueError, AttributeError)
 
 
 def open_document(data: bytes, name: str) -> str:
@@ -35,23 +30,45 @@ def open_document(data: bytes, name: str) -> str:
     suffix = _suffix(name)
     if len(data) > limits.DOCUMENT_BYTES:
         raise InkfillError(f"{name} is over the limit of {limits.DOCUMENT_BYTES // 10**6} MB. Open a part of it.")
-    text = read_text(_load(data, name).element.body) if suffix == ".docx" else decode(data, name)
+    text = text_of(read(Package(data, name))) if suffix == ".docx" else decode(data, name)
     _check_length(text, name)
     return _space_rules(text) if suffix == ".md" else text
 
 
-def save_document(text: str, name: str, original: bytes | None = None) -> bytes:
+def save_document(
+    text: str,
+    name: str,
+    original: bytes | None = None,
+    changes: Sequence[TextChange] | None = None,
+    *,
+    tracked: bool = False,
+    warn: Callable[[str], object] = lambda note: None,
+) -> bytes:
     """The bytes of the file `name`.
 
     `original` is the file that was opened. It gives a .docx its formatting, and a text file its line ends and
     byte-order mark. It is ignored when a text file is saved as .docx, or the other way round.
+
+    `changes` lead from the original's text to `text`. Without them, the two texts are compared. With `tracked`, a .docx
+    records them as tracked changes. `warn` is told of whatever could not be saved as it was typed.
     """
     suffix = _suffix(name)
     _check_length(text, name)
     _refuse(_SURROGATE, text, "a broken character (half of a surrogate pair)")
     if original is not None and original.startswith(b"PK\x03\x04") != (suffix == ".docx"):
         original = None
-    return _save_docx(text, name, original) if suffix == ".docx" else _save_text(text, name, original)
+    if tracked and (suffix != ".docx" or original is None):
+        raise InkfillError("Changes can be tracked only when a .docx file is saved as .docx.")
+    if suffix != ".docx":
+        return _save_text(text, name, original)
+    text = _LINE_END.sub("\n", text)
+    _refuse(_NOT_IN_XML, text, "a control character that a .docx cannot hold")
+    if text.count("\n") >= limits.PARAGRAPHS:
+        raise InkfillError(f"{name} would be over the limit of {limits.PARAGRAPHS:,} paragraphs. Split it.")
+    data, notes = saving.save(original or empty_document(), name, text, changes, tracked)
+    for note in notes:
+        warn(note)
+    return data
 
 
 def _suffix(name: str) -> str:
@@ -94,37 +111,11 @@ def _save_text(text: str, name: str, original: bytes | None) -> bytes:
         old = _LINE_END.split(decode(original, name))
         old_lines, old_ends = old[::2], old[1::2] or ["\n"]
         ends = [max(("\n", "\r\n", "\r"), key=old_ends.count)] * len(ends)
-        for run in matches(_LINE_END.split(open_document(original, name))[::2], lines):
-            saved[run.b : run.b + run.size] = old_lines[run.a : run.a + run.size]
-            ended = min(run.size, len(old_ends) - run.a, len(ends) - run.b)
-            ends[run.b : run.b + ended] = old_ends[run.a : run.a + ended]
+        shown = _LINE_END.split(open_document(original, name))[::2]
+        for i, j in pair_lines(shown, lines):
+            if shown[i] == lines[j]:
+                saved[j] = old_lines[i]
+            if i < len(old_ends) and j < len(ends):
+                ends[j] = old_ends[i]
     mark = codecs.BOM_UTF8 if original and original.startswith(codecs.BOM_UTF8) else b""
     return mark + "".join(line + end for line, end in zip(saved, [*ends, ""], strict=True)).encode()
-
-
-def _save_docx(text: str, name: str, original: bytes | None) -> bytes:
-    text = _LINE_END.sub("\n", text)
-    _refuse(_NOT_IN_XML, text, "a control character that a .docx cannot hold")
-    if original is None:
-        document = docx.Document()
-        document.core_properties.author = document.core_properties.comments = ""
-    else:
-        document = _load(original, name)
-        if read_text(document.element.body) == text:
-            return original
-    write_text(document.element.body, text)
-    file = io.BytesIO()
-    document.save(file)
-    return file.getvalue()
-
-
-def _load(data: bytes, name: str) -> Document:
-    try:
-        document = docx.Document(unpack(data, name))
-        if document.element.body is None:
-            raise ValueError("the document has no body")
-    except _DAMAGE:
-        raise InkfillError(
-            f"{name} cannot be read as a Word document. Save it again as .docx, without a password."
-        ) from None
-    return document

@@ -13,6 +13,7 @@ from core.base.errors import InkfillError
 from core.files import tables
 from core.files.tables import BadRow, Columns, NoHeader, Record
 from core.files.texts import TEXT_NAMES, Row, lines_of, parse_rows, row_of
+from core.text.markup import without_placeholders
 
 PASTED = "The pasted text"
 
@@ -95,7 +96,7 @@ def keywords_in(text: str) -> list[str]:
 def _document(data: bytes, name: str) -> str:
     from core.files.documents import open_document
 
-    return open_document(tables.gunzip(data, name), re.sub(r"(?i)\.gz$", "", name))
+    return without_placeholders(open_document(tables.gunzip(data, name), re.sub(r"(?i)\.gz$", "", name)))
 
 
 def _labelled(records: list[Record], name: str) -> list[Row]:

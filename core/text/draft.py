@@ -14,10 +14,10 @@ from core.base import limits
 from core.base.errors import InkfillError
 from core.base.schema import Kind
 from core.text.markup import HEADING_MARKER, HIDDEN, LINE, LIST_MARKER, Markup, cover, emphasis_marks, scan
-from core.text.sentences import CLOSERS, OPENERS, WORD, Span, ends_in_abbreviation
+from core.text.sentences import CLOSERS, OPENERS, WORD, Span, ends_in_abbreviation, may_end_in_abbreviation
 
 _KINDS: dict[str, Kind] = {kind: kind for kind in get_args(Kind)}
-_TOKEN = re.compile(
+BLANK = re.compile(
     r"""
       (?P<underscores>(?<!_)(?:_{3,}+|__m__(?!_)))
     | <mask>
@@ -133,7 +133,7 @@ def _check_blank(draft: str, blank: Blank, index: int) -> None:
             "invalid",
             [index],
         )
-    if not blank.instruction and (token := _TOKEN.match(draft, blank.start)) and token["instruction"] is not None:
+    if not blank.instruction and (token := BLANK.match(draft, blank.start)) and token["instruction"] is not None:
         raise InkfillError(
             f"Blank {number} has no instruction. Say what to write, as in: [write: decline politely]",
             "invalid",
@@ -168,7 +168,7 @@ def _tokens(draft: str, markup: Markup) -> list[re.Match[str]]:
     """The typed blanks, less the underscores of `a___b` and of `___bold italics___`."""
     tokens: list[re.Match[str]] = []
     opener: re.Match[str] | None = None
-    for token in _TOKEN.finditer(cover(draft, markup.literal)):
+    for token in BLANK.finditer(cover(draft, markup.literal)):
         start, end = token.span()
         if not token["underscores"]:
             tokens.append(token)
@@ -220,13 +220,16 @@ def _kinds(draft: str, shown: str, tokens: list[re.Match[str]]) -> list[Kind]:
 
 
 def _starts_sentence(draft: str, token: re.Match[str], before: str, after: str) -> bool:
+    stop_follows = after.lstrip(_PADDING)[:1] in tuple(_STOPS)
+    if before[-1] == "." and may_end_in_abbreviation(before, len(before) - 1):
+        return not stop_follows
     if before[-1] not in _LINE_ENDS:
         return before[-1] in _STOPS and not (before[-1] == "." and ends_in_abbreviation(before, len(before) - 1))
     # In hard-wrapped text a sentence runs on from the line above.
     above = before.removesuffix("\n").removesuffix("\r").rstrip(" ")
     line = above.rpartition("\n")[2]
     unmarked = draft[token.start() - 1] in _LINE_ENDS and not line.startswith(HIDDEN)
-    runs_on = after.lstrip(_PADDING)[:1] in tuple(_STOPS) or after.lstrip()[:1].islower()
+    runs_on = stop_follows or after.lstrip()[:1].islower()
     return not (unmarked and line[-1:].islower() and runs_on)
 
 

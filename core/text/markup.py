@@ -1,4 +1,4 @@
-"""The Markdown and HTML in a draft: what the model should not see, and where no blank can be.
+"""The Markdown, HTML, TeX and placeholders in a draft: what the model should not see, and where no blank can be.
 
 Every pattern stops at the next character that could start another match, so the work is linear in the text's length.
 """
@@ -13,13 +13,21 @@ HIDDEN = "\0"
 LIST_MARKER = re.compile(r"[ \t>]*+(?:[-*+•]|\d{1,3}[.)])[ \t]++(?:\[[ xX]\][ \t]++)?")
 HEADING_MARKER = re.compile(r"[ \t>]*+#{1,6}[ \t]++")
 LINE = re.compile(r"[^\r\n\u2028\u2029]+")
+PLACEHOLDER = re.compile(r"⟦[^⟦⟧\r\n]{1,80}+⟧")
+"""Stands for a part of a Word document that cannot be edited as text, such as an equation."""
 
+# The model reads a field's or an equation's text, and the space in "page break", which keeps two words apart.
+_READ_IN_PLACEHOLDER = re.compile(
+    r"(?:page|column)( )break|(?:footnote|endnote|picture|object|symbol|text box)(?::.*)?()|(?:equation: )?(.*)"
+)
 _QUOTE_MARKER = re.compile(r"[ \t]*+>[ \t>]*+")
 _RULE = re.compile(r"[ \t]*+(?:(?:[-*=~][ \t]*+){3,}+|_(?: _){2,}+[ \t]*+)")
-_FENCE = re.compile(r"[ \t>]*+(?P<marks>`{3,}+|~{3,}+)(?P<language>[^`]*+)")
+_FENCE = re.compile(r"[ \t>]*+(?P<marks>`{3,}+|~{3,}+)(?P<language>(?:(?!'')[^`])*+)")
 _PARAGRAPH_BREAK = r"\n[ \t\r]*+\n"
 _EMPTY_LINE_AHEAD = re.compile(rf"\r?{_PARAGRAPH_BREAK}")
 _BACKTICKS = re.compile(rf"(?<![\\`])`++|{_PARAGRAPH_BREAK}")
+_OPENING_QUOTE = re.compile(r"(?<![^\s(\[{~—-])`{1,3}+(?=[\w\[<\\$.])")
+_CLOSING_QUOTE = re.compile(r"""\S['"](?!\w)""")
 _DEFINITION = re.compile(r" {0,3}\[([^\[\]]++)\]:[ \t]*+<?(?:\w++://|www\.|\.{0,2}/|#)\S.*")
 _TAGS = (
     "a|abbr|b|blockquote|br|center|cite|code|del|details|div|em|figcaption|figure|font|h[1-6]|hr|i|iframe|img|ins|kbd|"
@@ -28,6 +36,9 @@ _TAGS = (
 _INLINE = re.compile(
     rf"""
       (?P<escape>\\(?:__m__|_++|[\\\[\]<*`\#]))
+    | (?P<placeholder>{PLACEHOLDER.pattern})
+    | (?P<tex>\\[a-z]++\*?\[[a-z ]++\] | \$(?![\s\[])(?:(?!___)[^$\[\r\n])*+\[(?:(?!___)[^$\r\n])*+(?<!\s)\$(?![\w\[]))
+    | !?\[\[(?:[^\[\]|\r\n]*+\|)?(?P<page>[^\[\]\r\n]++)\]\]
     | !?\[(?P<text>[^\[\]\r\n]*+)\]\((?:[^()\r\n]|\([^()\r\n]*+\))*+\)
     | \[(?P<cited>[^\[\]\r\n]++)\](?=\[(?P<label>[^\[\]\r\n]*+)\])
     | (?P<tag></?(?:{_TAGS})(?:\s++[\w:-]++(?:=(?:"[^"<>]*+"|'[^'<>]*+'|[^\s<>]++))?)*+\s*+/?>
@@ -63,6 +74,21 @@ def scan(text: str) -> Markup:
     _scan_code(cover(text, markup.literal), markup)
     _scan_inline(cover(text, markup.literal), labels, markup)
     return markup
+
+
+def placeholder(label: str, most_characters: int = 80) -> str:
+    label = " ".join(re.sub("[⟦⟧]", "", label).split()) or "field"
+    return f"⟦{label}⟧" if len(label) <= most_characters else f"⟦{label[: most_characters - 1].rstrip()}…⟧"
+
+
+def without_placeholders(text: str) -> str:
+    """A document's text as prose to learn from. A field or an equation leaves its words."""
+
+    def read(match: re.Match[str]) -> str:
+        found = _READ_IN_PLACEHOLDER.fullmatch(match[0][1:-1])
+        return found[found.lastindex or 0] if found else ""
+
+    return PLACEHOLDER.sub(read, text)
 
 
 def cover(text: str, spans: list[Span]) -> str:
@@ -122,7 +148,10 @@ def _scan_lines(text: str, markup: Markup) -> set[str]:
 
 
 def _scan_code(text: str, markup: Markup) -> None:
-    """A run of backticks is closed by the next run of the same length in its paragraph."""
+    """A run of backticks is closed by the next run of the same length in its paragraph.
+
+    TeX opens a quotation with backticks. Two runs that both open one, with a closing mark between them, are not code.
+    """
     runs = list(_BACKTICKS.finditer(text))
     closers: dict[int, Span] = {}
     ahead: dict[str, Span] = {}
@@ -136,7 +165,10 @@ def _scan_code(text: str, markup: Markup) -> None:
     done = 0
     for run in runs:
         if run.start() >= done and run.start() in closers:
-            inner_end, done = closers[run.start()]
+            inner_end, end = closers[run.start()]
+            if _OPENING_QUOTE.match(text, inner_end) and _CLOSING_QUOTE.search(text, run.end(), inner_end):
+                continue
+            done = end
             markup.add((run.start(), done), (run.end(), inner_end))
 
 
@@ -145,6 +177,11 @@ def _scan_inline(text: str, labels: set[str], markup: Markup) -> None:
         start, end = match.span()
         if match["escape"]:
             markup.add((start, end), (start + 1, end))
+        elif match["placeholder"]:
+            read = _READ_IN_PLACEHOLDER.fullmatch(text, start + 1, end - 1)
+            markup.add((start, end), read and read.span(read.lastindex or 0))
+        elif match["tex"] or match["page"]:
+            markup.add((start, end), match.span("tex" if match["tex"] else "page"))
         elif match["text"] is not None:
             markup.add((start, end), match.span("text"))
         elif match["cited"]:

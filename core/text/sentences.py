@@ -15,13 +15,24 @@ _BOUNDARY = re.compile(rf"(?<![.!?…])(?P<stop>[.!?…]+)[{re.escape(CLOSERS)}]
 _NEXT_LETTER = re.compile(rf"\s{{1,40}}[{re.escape(OPENERS)}]{{0,4}}([^\W_])")
 _BLANK_AHEAD = re.compile(r"\s{1,40}(?:__|\[)")
 _ABBREVIATION = re.compile(
-    r"(?:\b(?:Mrs?|Ms|Dr|Prof|St|Mt|Sr|Jr|Capt|Col|Gen|Lt|Sgt|Rev|Fig|Eq|vs|cf|al|e\.g|i\.e)|(?<![\w'’])[A-HJ-Z])$"
+    r"(?:\b(?:Mrs?|Ms|Mx|Dr|Prof|St|Mt|Sr|Jr|Capt|Col|Gen|Lt|Sgt|Rev|Hon|Gov|Sen|Figs?|Eqs?|Ch|Sec|Ref|vs|cf|al|ca|pp"
+    r"|(?i:approx|e\.g|i\.e|viz|incl|excl|esp|vol|a\.k\.a|w\.r\.t))|(?<![\w'’])[A-HJ-Z]|(?<=[\s(])p)$"
 )
+_ABBREVIATION_OR_END = re.compile(
+    r"\b(?:(?i:etc|[ap]\.m|dept|govt|misc|resp|avg|est|tbsp|tsp|hrs?|lbs?|oz|ft)|min|max|Ph\.D|Inc|Ltd|Co|Corp|Ave|Rd"
+    r"|Feb|Apr|Aug|Sept?|Oct|Nov|Dec)$"
+)
+_LONGEST_ABBREVIATION = 6
 
 
 def ends_in_abbreviation(text: str, stop: int) -> bool:
-    """Whether the full stop at offset `stop` belongs to a title or an initial."""
-    return _ABBREVIATION.search(text, max(0, stop - 5), stop) is not None
+    """Whether the full stop at offset `stop` belongs to a title, an initial or a word such as "approx"."""
+    return _ABBREVIATION.search(text, max(0, stop - _LONGEST_ABBREVIATION), stop) is not None
+
+
+def may_end_in_abbreviation(text: str, stop: int) -> bool:
+    """Whether the full stop belongs to an abbreviation such as "etc", which may end a sentence as well."""
+    return _ABBREVIATION_OR_END.search(text, max(0, stop - _LONGEST_ABBREVIATION), stop) is not None
 
 
 def sentence_spans(text: str) -> list[Span]:

@@ -1,9 +1,12 @@
 import json
 from pathlib import Path
 
+import pytest
+
 from app.cli.results import print_result
 from core.base.schema import Doubt, FillRequest
 from core.files.documents import save_document
+from tests.core.files import word_files as f
 
 
 def test_every_option_reaches_the_request(inkfill, fake_engine):
@@ -102,6 +105,38 @@ def test_doubts_are_printed_under_their_candidate(fake_engine, capsys):
     result.unmodified[0].doubts = [Doubt(blank=0, start=0, end=0, kind="number", message="Three was dropped.")]
     print_result(result, as_json=False)
     assert "fluency 0.50)\n   Check: Three was dropped.\n" in capsys.readouterr().out
+
+
+def test_out_writes_the_best_candidate_into_a_copy(inkfill, fake_engine):
+    original = f.document(f.p("Lovely ", f.bold("___"), " and ", f.italic("___"), f.EQUATION))
+    Path("a.docx").write_bytes(original)
+    assert inkfill("fill", "--file", "a.docx", "--out", "b.docx", "--attribute", "a:b").err.endswith("Wrote b.docx.\n")
+    assert f.outline(Path("b.docx").read_bytes()) == ["Lovely <b:damp> and <i:damp>="]
+    inkfill("rewrite", "--file", "a.docx", "--out", "c.docx", "--goal", "shorter", "--track-changes")
+    assert f.outline(Path("c.docx").read_bytes()) == ["<ins:clean> <b:___> and <i:___>="]
+    assert Path("a.docx").read_bytes() == original
+
+
+@pytest.mark.parametrize(("name", "rest"), [("a.tex", b"_ _ _\r\n"), ("a.md", b"\r\n___\r\n")])
+def test_out_keeps_a_text_file_byte_for_byte(inkfill, fake_engine, name, rest):
+    Path(name).write_bytes(b"\xef\xbb\xbfOne\nIt was ___.\r\n" + rest)
+    assert inkfill("fill", "--file", name, "--out", f"new-{name}").status == 0
+    assert Path(f"new-{name}").read_bytes() == b"\xef\xbb\xbfOne\nIt was clean.\r\n" + rest
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--out a.txt", "another name"),
+        ("--out no/b.txt", "folder that exists"),
+        ("--out b.pdf", "not a .txt"),
+        ("--out b.docx --track-changes", "needs a .docx"),
+    ],
+)
+def test_a_bad_out_is_refused_before_the_model_runs(inkfill, fake_engine, options, cause):
+    Path("a.txt").write_text("It was ___.")
+    assert cause in inkfill("fill", "--file", "a.txt", *options.split()).err
+    assert not fake_engine.requests
 
 
 def test_with_the_real_model(inkfill):

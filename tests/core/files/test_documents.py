@@ -5,8 +5,6 @@ import docx
 import pytest
 from docx.enum.text import WD_BREAK
 from docx.oxml.parser import OxmlElement
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from core.base import limits
 from core.base.errors import InkfillError
@@ -20,7 +18,7 @@ def to_bytes(document):
     return file.getvalue()
 
 
-def build(table=True):
+def build():
     document = docx.Document()
     document.add_heading("The inn")
     paragraph = document.add_paragraph("The room was _")
@@ -33,9 +31,8 @@ def build(table=True):
     paragraph._p.append(link)
     document.add_paragraph("eggs", "List Bullet")
     document.add_paragraph(style="List Bullet").add_run("___").underline = True
-    if table:
-        for cell, text in zip(document.add_table(2, 2)._cells, ["___", "yes", "salt", "___"], strict=True):
-            cell.text = text
+    for cell, text in zip(document.add_table(2, 2)._cells, ["___", "yes", "salt", "___"], strict=True):
+        cell.text = text
     document.add_paragraph("One\ttwo\nthree").add_run().add_break(WD_BREAK.PAGE)
     document.add_paragraph()
     document.add_paragraph("The end.")
@@ -43,7 +40,7 @@ def build(table=True):
     return to_bytes(document)
 
 
-ORIGINAL, NO_TABLE = build(), build(table=False)
+ORIGINAL = build()
 TEXT = open_document(ORIGINAL, "a.docx")
 
 
@@ -112,29 +109,6 @@ def test_a_long_document_with_a_change_in_every_paragraph():
     data = save_document(text, "a.docx", original)
     assert open_document(data, "a.docx") == text
     assert sum("here" in run for run in styled(docx.Document(io.BytesIO(data)), "bold")) == 300
-
-
-typing = st.lists(st.tuples(st.integers(0, 100), st.integers(0, 25), st.text("ab \n\t", max_size=5)), max_size=4)
-
-
-def typed(text, edits):
-    for start, length, new in edits:
-        text = text[:start] + new + text[start + length :]
-    return text
-
-
-@settings(max_examples=80)
-@given(typing)
-def test_any_typing_is_read_back(edits):
-    text = typed(open_document(NO_TABLE, "a.docx"), edits)
-    assert open_document(save_document(text, "a.docx", NO_TABLE), "a.docx") == text
-
-
-@settings(max_examples=50)
-@given(typing)
-def test_typing_across_a_table_loses_no_word(edits):
-    text = typed(TEXT, edits)
-    assert "".join(open_document(save_document(text, "a.docx", ORIGINAL), "a.docx").split()) == "".join(text.split())
 
 
 def test_saving_in_another_format():

@@ -207,3 +207,29 @@ def test_an_instruction_is_neither_empty_nor_too_long(instruction, cause):
     draft = f"Hi. [write:{instruction}]"
     with pytest.raises(InkfillError, match=cause):
         check_blanks(draft, find_blanks(draft))
+
+
+@pytest.mark.parametrize(
+    ("draft", "kinds"),
+    [
+        ("She said ``wait'' and it ___ before she said ``go''. It was ___.", "phrase phrase"),
+        ("He said `wait' and ___, then `go'. Call `a___b` or `x = 'a' `.", "phrase"),
+        ("```Wait,' she said.''\nIt was ___.", "phrase"),
+        (r"\item[word] We set $x[mask] = 1$ and it was \emph{___}, at $___ or $[word].", "phrase phrase word"),
+        ("My notes on [[Mask]], ![[word]] and [[Plays|blank]] are ___.", "phrase"),
+        ("As in ⟦equation: x[mask] ___⟧, it was ___⟦footnote: See Ash.⟧.", "phrase"),
+        ("It took approx. ___.", "phrase"),
+        ("See pp. ___. Vol. ___.", "phrase phrase"),
+        ("Bring eggs, rope, etc. ___.", "phrase"),
+        ("Come at 9 a.m. ___.", "phrase"),
+        ("Bring eggs, rope, etc. ___ Then we left.", "sentence"),
+        ("She said no. ___.", "sentence"),
+    ],
+)
+def test_blanks_beside_tex_wiki_links_placeholders_and_abbreviations(draft, kinds):
+    assert [blank.kind for blank in find_blanks(draft)] == kinds.split()
+
+
+def test_what_the_model_reads_of_a_placeholder():
+    draft = "So ⟦equation: n=3⟧ ⟦(Ash, 2001)⟧⟦footnote: See it.⟧⟦picture⟧ ends⟦page break⟧[[Plays|here]]"
+    assert hide_markup(draft).replace("\0", "") == "So n=3 (Ash, 2001) ends here"
