@@ -2,11 +2,9 @@
 
 import { current, switchTo, title } from "./autosave.js";
 import { $, download } from "./dom.js";
-import { draft } from "./draft.js";
-import { attempt, hush, tell } from "./messages.js";
+import { attempt, changes, contents, focusDraft, hush, tell, warn } from "./editor.js";
+import { wholeSelection } from "./placeholders.js";
 import { call, post, site } from "./server.js";
-import { savedSettings } from "./settings.js";
-import { focusDraft } from "./sheet.js";
 import { shelf } from "./shelf.js";
 
 const base64 = (file) =>
@@ -24,19 +22,35 @@ async function open(file) {
   const original = await base64(file);
   const { text, format } = await call("files/open", { name: file.name, data: original });
   const name = [...file.name.replace(/\.\w+$/, "")].slice(0, 100).join("").trim() || "Untitled";
-  const state = { named: true, file: format, settings: { ...savedSettings(), note: "" } };
+  const settings = { ...contents().state.settings, note: "" };
+  // A Word file is saved from the exact changes, so the editor is asked to track them.
+  const state = { named: true, file: format, settings, changes: format === "docx" ? [] : null };
   await switchTo(() => shelf.create({ name, text, state, original }));
   focusDraft();
-  tell(`Opened ${file.name} as a new draft.`);
+  const hint =
+    format === "docx" && text.includes("⟦") ? " What stands in ⟦ ⟧ is kept as it is, unless you delete it." : "";
+  tell(`Opened ${file.name} as a new draft.${hint}`);
 }
 
 async function save(format) {
   const original = current.file === format ? await shelf.original(current.id) : null;
-  const response = await post("files/save", { text: draft.text, format, original });
+  const tracked = Boolean(original) && format === "docx" && $("save-tracked").checked;
+  const { text } = contents();
+  const response = await post("files/save", { text, format, original, changes: original && changes(), tracked });
   download(`${title()}.${format}`, await response.blob());
   $("save").close();
+  const notes = JSON.parse(response.headers.get("Inkfill-Notes") ?? "[]");
+  if (notes.length) warn(`The file was saved. ${notes.join(" ")}`);
 }
 
+function keepPlaceholdersWhole({ target: box, inputType, isComposing }) {
+  if (box !== $("draft") || current.file !== "docx" || isComposing || inputType.startsWith("history")) return;
+  const [start, end] = wholeSelection(box.value, box.selectionStart, box.selectionEnd, inputType);
+  if (start !== box.selectionStart || end !== box.selectionEnd) box.setSelectionRange(start, end);
+}
+
+// This runs before the editor's own listener, which notes the selection.
+document.addEventListener("beforeinput", /** @type {any} */ (keepPlaceholdersWhole), { capture: true });
 $("open").addEventListener("click", () => $("file").click());
 $("file").addEventListener(
   "change",
@@ -65,6 +79,7 @@ $("show-save").addEventListener("click", () => {
     current.file === "docx"
       ? "This draft came from a Word file. Saved as one, it keeps that file's formatting."
       : "The draft is saved as you write. This downloads a copy.";
+  $("save-tracking").hidden = current.file !== "docx";
   $("save").showModal();
   $("save")
     .querySelector(`[data-format="${current.file ?? "txt"}"]`)
