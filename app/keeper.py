@@ -34,7 +34,7 @@ class Keeper:
             return ""
         lost = "This server's disk is temporary, so edits, attributes and ratings will be lost when it restarts."
         if not self.folder:
-            return f"{lost} Set INKFILL_BACKUPS to a mounted folder, or set INKFILL_DATABASE_URL."
+            return f"{lost} Set INKFILL_BACKUPS to a mounted folder, such as a Space's bucket."
         return f"{lost} INKFILL_BACKUPS is on that disk too: mount a lasting folder." * is_temporary(self.folder)
 
     def start(self) -> None:
