@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Literal
@@ -12,7 +13,8 @@ import typer
 from app.cli import common
 from app.cli.common import AsJson, one_line, open_store, print_json
 from core.base.errors import InkfillError
-from core.base.schema import DEFAULT_FLUENCY, DEFAULT_RELEVANCE, validate
+from core.base.schema import DEFAULT_FLUENCY, DEFAULT_RELEVANCE
+from core.studies.naming import checked
 from core.studies.plan import Design, Plan
 
 commands = typer.Typer(help="Run blind rating studies, and report on them.")
@@ -29,7 +31,13 @@ Hold = Annotated[
 Pace = Annotated[
     float | None, typer.Option(help=f"Flag raters whose median time is less; at first {_USUAL.min_seconds:g}.")
 ]
-Code = Annotated[str | None, typer.Option(help="The completion code; at first a random one.")]
+Code = Annotated[
+    str | None, typer.Option(help="The completion code, or Prolific's URL with it; at first a random one.")
+]
+ScreenOutCode = Annotated[str | None, typer.Option(help="The code for those whom a screening question rules out.")]
+ReturnCode = Annotated[
+    str | None, typer.Option(help="Prolific's code for those who decline, or find the study full or closed.")
+]
 Title = Annotated[str | None, typer.Option(help="The heading of the rater's page.")]
 Wording = Annotated[Path | None, typer.Option(metavar="FILE", help="A text file, in place of the standard wording.")]
 Simulated = Annotated[bool, typer.Option("--simulated", help="The raters are programs, so nothing is a result.")]
@@ -39,7 +47,9 @@ Simulated = Annotated[bool, typer.Option("--simulated", help="The raters are pro
 def create(
     name: Name,
     file: Annotated[Path, typer.Option(help="Outputs (columns item, system, text); with --system, drafts.")],
-    design: Annotated[Design, typer.Option(help="Ratings from 1 to 5, or A/B preference.")] = _USUAL.design,
+    design: Annotated[
+        Design, typer.Option(help="Ratings from 1 to 5, A/B preference, or the keep rate.")
+    ] = _USUAL.design,
     criterion: Annotated[
         list[str] | None, typer.Option(help="fluency, relevance, coherence, informativeness or NAME=QUESTION. Repeat.")
     ] = None,
@@ -56,37 +66,46 @@ def create(
     checks: Annotated[int, typer.Option(help="Attention checks for each rater.")] = _USUAL.checks,
     hold_minutes: Hold = None,
     min_seconds: Pace = None,
+    screen: Annotated[
+        list[str] | None, typer.Option(help='"QUESTION | +ANSWER | ANSWER", where + lets a person take part. Repeat.')
+    ] = None,
     code: Code = None,
+    screen_out_code: ScreenOutCode = None,
+    return_code: ReturnCode = None,
     title: Title = None,
     consent: Wording = None,
     instructions: Wording = None,
     simulated: Simulated = False,
 ) -> None:
     """Create a study, and print the path of the raters' link."""
+    from core.attributes.labels import shown_aim
+    from core.attributes.library import Library
     from core.files.texts import read_bytes
     from core.studies.outputs import prepare, read_outputs, warnings
+    from core.studies.showing import with_readable_attributes
 
     chosen = _given(target=target, cap=cap, hold_minutes=hold_minutes, min_seconds=min_seconds, code=code, title=title)
     chosen |= _given(design=design, criteria=criterion, pairs=pair, checks=checks, simulated=simulated)
-    plan = validate(Plan, chosen | _read_wording(consent=consent, instructions=instructions))
+    chosen |= _given(screening=screen, screen_out_code=screen_out_code, return_code=return_code)
+    plan = checked(Plan, chosen | _read_wording(consent=consent, instructions=instructions))
     recipe = _given(systems=system or None, attribute=attribute, relevance=relevance, fluency=fluency, seed=seed)
     if recipe and not system:
         raise InkfillError(f"--{min(recipe)} is for filling drafts. Add --system, or leave it out.")
-    studies = open_store().studies
-    studies.check_free(name)
+    store = open_store()
+    store.studies.check_free(name)
     if system:
         from core.studies.drafts import Batch, Recipe
 
-        batch = Batch(read_bytes(file), str(file), validate(Recipe, recipe), plan)
-        for done in batch.run(common.open_engine().fill):
+        batch = Batch(read_bytes(file), str(file), checked(Recipe, recipe), plan)
+        engine = common.open_engine()
+        for done in batch.run(engine.fill, engine.rewrite):
             if done % 10 == 0 or done == len(batch):
                 _say(f"Filled {done:,} of {len(batch):,}.")
         new = prepare(plan, batch.outputs)
     else:
         new = prepare(plan, read_outputs(read_bytes(file), str(file)))
-    study = studies.create(name, new)
-    units = "texts" if design == "ratings" else "pairs"
-    _say(f"Created {study.name}: {len(new.units):,} {units}, judged on {', '.join(new.plan.criteria)}.")
+    study = store.studies.create(name, with_readable_attributes(new, partial(shown_aim, Library(store))))
+    _say(f"Created {study.name}: {len(new.units):,} {plan.unit_name}s, judged on {', '.join(new.plan.criteria)}.")
     _say(f"It needs {new.raters_needed:,} or more raters. The completion code is {new.plan.code}.")
     for warning in warnings(new.plan, new.questions, new.outputs):
         _say(warning)
@@ -101,7 +120,8 @@ def list_studies(as_json: AsJson = False) -> None:
     if as_json:
         print_json(studies)
     elif studies:
-        _print_records(studies, ["name", "design", "status", "raters", "answered", "wanted", "path", "code"])
+        counted = [study | {"raters": study["counted"]} for study in studies]
+        _print_records(counted, ["name", "design", "status", "raters", "answered", "wanted", "path", "code"])
     else:
         _say("No studies yet. Make one with `inkfill study create`.")
 
@@ -123,8 +143,8 @@ def report(
 
         if (format := plot.suffix.lower().removeprefix(".")) not in plots.FORMATS:
             raise InkfillError(f"Cannot tell the format of {plot}. End its name in .svg, .png or .pdf.")
-        with _replacing(plot) as partial:
-            partial.write_bytes(plots.plot(made, format))
+        with _replacing(plot) as temporary:
+            temporary.write_bytes(plots.plot(made, format))
     if as_json:
         print_json(made.as_json())
         return
@@ -151,7 +171,7 @@ def export(
     if file.suffix.lower() not in _FORMATS:
         raise InkfillError(f"Cannot tell the format of {file}. End its name in .csv or .jsonl.")
     snapshot = open_store().studies.snapshot(name)
-    with _replacing(file) as partial, partial.open("w", encoding="utf-8", newline="") as stream:
+    with _replacing(file) as temporary, temporary.open("w", encoding="utf-8", newline="") as stream:
         count = write_table(snapshot, table, stream, _FORMATS[file.suffix.lower()])
     _say(f"Wrote {count:,} {table[:-1] if count == 1 else table} to {file}.")
 
@@ -203,12 +223,15 @@ def adjust(
     hold_minutes: Hold = None,
     min_seconds: Pace = None,
     code: Code = None,
+    screen_out_code: ScreenOutCode = None,
+    return_code: ReturnCode = None,
     title: Title = None,
     consent: Wording = None,
     instructions: Wording = None,
 ) -> None:
     """Change a study's settings. Its wording can change only before raters have read it."""
     changes = _given(target=target, cap=cap, hold_minutes=hold_minutes, min_seconds=min_seconds, code=code, title=title)
+    changes |= _given(screen_out_code=screen_out_code, return_code=return_code)
     changes |= _read_wording(consent=consent, instructions=instructions)
     if not changes:
         raise InkfillError("Give something to change, such as --target 5 or --code C1A2B3C4.")
@@ -217,7 +240,7 @@ def adjust(
 
 @commands.command()
 def close(name: Name) -> None:
-    """Take no more raters. Those under way can answer the text that they have, and get the code."""
+    """Take no more raters. Those under way can answer their text and get the code, or go on when it opens."""
     _say(f"Closed {open_store().studies.set_open(name, False).name}.")
 
 

@@ -8,9 +8,10 @@ from app.routes.transport import Handler
 from app.visit import Visit
 from core.base.errors import InkfillError
 from core.base.schema import Input, validate
-from core.store.study_rating import Prolific
 from core.studies import limits
+from core.studies.naming import checked
 from core.studies.plan import Line
+from core.studies.prolific import Prolific
 
 Token = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{32}$")]
 Position = Annotated[int, Field(ge=1, le=limits.CAP + limits.CHECKS)]
@@ -29,10 +30,22 @@ class FromProlific(Input):
     session: Line
 
 
-class Join(Known):
-    rater: Line
-    consent: bool
+class Arrival(Linked):
+    """Who is at the page, as far as their link and their browser can tell."""
+
+    rater: Line = ""
     prolific: FromProlific | None = None
+    held: list[Token] = Field(default=[], max_length=limits.BROWSER_TOKENS)
+
+    @property
+    def submission(self) -> Prolific | None:
+        return Prolific(**self.prolific.model_dump()) if self.prolific else None
+
+
+class Join(Arrival):
+    token: Token
+    consent: bool
+    choices: list[StrictInt] = Field(default=[], max_length=limits.SCREENING_QUESTIONS)
 
 
 class Look(Known):
@@ -49,12 +62,17 @@ def about(visit: Visit, data: object) -> object:
     return visit.as_rater().rating.about(validate(Linked, data).study)
 
 
+def recognise(visit: Visit, data: object) -> object:
+    asked = checked(Arrival, data)
+    return {"raters": visit.as_rater().rating.recognise(asked.study, asked.held, asked.rater, asked.submission)}
+
+
 def join(visit: Visit, data: object) -> object:
-    asked = validate(Join, data)
+    asked = checked(Join, data)
     if not asked.consent:
         raise InkfillError("Taking part needs your consent.")
-    prolific = Prolific(**asked.prolific.model_dump()) if asked.prolific else None
-    return visit.as_rater().rating.join(asked.study, asked.rater, asked.token, prolific)
+    desk = visit.as_rater().rating
+    return desk.join(asked.study, asked.rater, asked.token, asked.submission, asked.choices, asked.held)
 
 
 def view(visit: Visit, data: object) -> object:
@@ -78,5 +96,5 @@ def finish(visit: Visit, data: object) -> object:
 
 
 HANDLERS: dict[str, Handler] = {
-    f"rating/{handler.__name__}": handler for handler in (about, join, progress, view, answer, finish)
+    f"rating/{handler.__name__}": handler for handler in (about, recognise, join, progress, view, answer, finish)
 }

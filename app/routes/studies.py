@@ -1,8 +1,10 @@
 """Routes for the owner of studies."""
 
 import threading
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import asdict
+from functools import partial
 from io import StringIO
 from typing import Any
 
@@ -13,13 +15,16 @@ from app.routes import transport
 from app.routes.files import File
 from app.routes.transport import Handler
 from app.visit import Visit
+from core.attributes.labels import shown_aim
 from core.base import limits
-from core.base.schema import DEFAULT_FLUENCY, DEFAULT_MODEL, DEFAULT_RELEVANCE, Input, validate
-from core.studies import display, exchange, wording
+from core.base.schema import DEFAULT_FLUENCY, DEFAULT_MODEL, DEFAULT_RELEVANCE, FillResult, Input, Progress
+from core.studies import display, exchange, prolific, screening, wording
 from core.studies.drafts import Batch, Recipe
-from core.studies.outputs import prepare, read_outputs
+from core.studies.naming import checked
+from core.studies.outputs import NewStudy, prepare, read_outputs
 from core.studies.plan import Line, Plan
 from core.studies.report import make_report
+from core.studies.showing import with_readable_attributes
 from core.studies.systems import UNMODIFIED
 from core.workshop import agreed
 
@@ -67,7 +72,8 @@ class Exclusion(StudyRequest):
 
 
 def list_studies(visit: Visit, _: object) -> object:
-    store = visit.as_owner()
+    store, library = visit.as_owner(), visit.backend.library
+    aims = [f"{info.name}:{label}" for info in library.list() for label in info.labels]
     return {
         "studies": [each.as_json() for each in store.studies.list()],
         "public": visit.backend.public,
@@ -80,42 +86,56 @@ def list_studies(visit: Visit, _: object) -> object:
             "relevance": DEFAULT_RELEVANCE,
             "fluency": DEFAULT_FLUENCY,
         },
-        "attributes": [f"{info.name}:{label}" for info in visit.backend.library.list() for label in info.labels],
+        "screening_example": screening.EXAMPLE,
+        "attributes": [[aim, shown_aim(library, aim)] for aim in aims],
     }
 
 
 def create(visit: Visit, data: object) -> object:
-    studies, asked = visit.as_owner().studies, validate(FromOutputs, data)
+    studies, asked = visit.as_owner().studies, checked(FromOutputs, data)
     new = prepare(asked.plan, read_outputs(asked.file.data, asked.file.name))
-    return {"name": studies.create(asked.name, new).name}
+    return {"name": studies.create(asked.name, _readable(visit, new)).name}
 
 
 def generate(visit: Visit, data: object) -> object:
-    studies, asked = visit.as_owner().studies, validate(FromDrafts, data)
+    studies, asked = visit.as_owner().studies, checked(FromDrafts, data)
     studies.check_free(asked.name)
     batch = Batch(asked.file.data, asked.file.name, asked.recipe, asked.plan)
 
     def work(stop: threading.Event) -> Iterator[object]:
-        for done in batch.run(visit.backend.engine.fill):
+        engine = visit.backend.engine
+        for done in batch.run(
+            lambda request: _last(engine.stream(request, stop)),
+            lambda request: _last(engine.stream_rewrite(request, stop)),
+        ):
             if stop.is_set():
                 return
             yield {"done": done, "total": len(batch)}
-        yield {"name": studies.create(asked.name, prepare(asked.plan, batch.outputs)).name}
+        yield {"name": studies.create(asked.name, _readable(visit, prepare(asked.plan, batch.outputs))).name}
 
     return transport.job(visit, work)
 
 
+def _last(steps: Iterator[Progress]) -> FillResult:
+    return deque(steps, maxlen=1)[0].result
+
+
+def _readable(visit: Visit, new: NewStudy) -> NewStudy:
+    return with_readable_attributes(new, partial(shown_aim, visit.backend.library))
+
+
 def import_ratings(visit: Visit, data: object) -> object:
-    studies, asked = visit.as_owner().studies, validate(RatingImportRequest, data)
+    studies, asked = visit.as_owner().studies, checked(RatingImportRequest, data)
     foreign = exchange.read_ratings(asked.file.data, asked.file.name, asked.simulated)
     return {"message": str(studies.add_ratings(asked.name, foreign, asked.replace))}
 
 
 def report(visit: Visit, data: object) -> object:
-    studies, asked = visit.as_owner().studies, validate(Viewing, data)
+    studies, asked = visit.as_owner().studies, checked(Viewing, data)
     made = make_report(studies.snapshot(asked.name), asked.without_flagged)
     return made.as_json() | {
         "path": None if made.study.imported else made.study.path,
+        "prolific_parameters": prolific.LINK_PARAMETERS,
         "open": made.study.open,
         "plan": made.study.plan.model_dump(),
         "summary": display.progress_line(made),
@@ -125,7 +145,7 @@ def report(visit: Visit, data: object) -> object:
 
 
 def plot(visit: Visit, data: object) -> object:
-    studies, asked = visit.as_owner().studies, validate(Viewing, data)
+    studies, asked = visit.as_owner().studies, checked(Viewing, data)
     from core.studies import plots  # matplotlib is slow to import
 
     figure = plots.plot(make_report(studies.snapshot(asked.name), asked.without_flagged), "svg", asked.dark)
@@ -133,37 +153,37 @@ def plot(visit: Visit, data: object) -> object:
 
 
 def export(visit: Visit, data: object) -> object:
-    studies, asked = visit.as_owner().studies, validate(StudyExportRequest, data)
+    studies, asked = visit.as_owner().studies, checked(StudyExportRequest, data)
     file = StringIO(newline="")
     exchange.write_table(studies.snapshot(asked.name), asked.table, file, asked.format)
     return Response(file.getvalue(), media_type="application/octet-stream")
 
 
 def set_open(visit: Visit, data: object) -> object:
-    studies, asked = visit.as_owner().studies, validate(Opening, data)
+    studies, asked = visit.as_owner().studies, checked(Opening, data)
     studies.set_open(asked.name, asked.open)
     return {}
 
 
 def adjust(visit: Visit, data: object) -> object:
-    studies, asked = visit.as_owner().studies, validate(Adjustment, data)
+    studies, asked = visit.as_owner().studies, checked(Adjustment, data)
     studies.adjust(asked.name, asked.changes)
     return {}
 
 
 def exclude(visit: Visit, data: object) -> object:
-    studies, asked = visit.as_owner().studies, validate(Exclusion, data)
+    studies, asked = visit.as_owner().studies, checked(Exclusion, data)
     studies.exclude(asked.name, [asked.rater], asked.excluded)
     return {}
 
 
 def offer(visit: Visit, data: object) -> object:
     store = visit.as_owner()
-    return {"message": str(agreed.offer(store, validate(StudyRequest, data).name))}
+    return {"message": str(agreed.offer(store, checked(StudyRequest, data).name))}
 
 
 def delete(visit: Visit, data: object) -> object:
-    visit.as_owner().studies.delete(validate(StudyRequest, data).name)
+    visit.as_owner().studies.delete(checked(StudyRequest, data).name)
     return {}
 
 

@@ -1,6 +1,6 @@
 """Rating studies, as their owner sees them. Raters come in through `Studies.rating`."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from random import Random
@@ -9,7 +9,6 @@ from sqlalchemy import delete, func, insert, or_, select
 from sqlalchemy.orm import Session
 
 from core.base.errors import InkfillError
-from core.base.schema import validate
 from core.store import study_rows as rows
 from core.store.database import Database
 from core.store.models import now
@@ -18,8 +17,10 @@ from core.store.study_models import AnswerRow, AssignmentRow, OutputRow, RaterRo
 from core.store.study_rating import LOTS, RatingDesk
 from core.studies import limits
 from core.studies.assignment import starting_sides
+from core.studies.naming import FIELDS, checked
 from core.studies.outputs import NewStudy, with_defaults
 from core.studies.plan import ADJUSTABLE, WORDING, Plan, check_limit, check_name
+from core.studies.progress import towards_target
 from core.studies.records import ForeignRatings, Output, Rater, Rating, Snapshot, Study, Unit
 
 
@@ -28,8 +29,12 @@ class Listed:
     study: Study
     units: int
     raters: int
+    """Everyone who joined, including those who are excluded or were screened out."""
+    counted: int
+    """The raters who are neither."""
     answered: int
-    """Units answered, counted once for each rater who is not excluded."""
+    extra: int
+    """As in the report's progress, `answered` counts towards the target and `extra` lies beyond it."""
 
     def as_json(self) -> dict[str, object]:
         study, planned = self.study, not self.study.imported
@@ -39,7 +44,9 @@ class Listed:
             "status": study.status,
             "created_at": study.created_at.isoformat(timespec="seconds"),
             "raters": self.raters,
+            "counted": self.counted,
             "answered": self.answered,
+            "extra": self.extra,
             "wanted": self.units * study.plan.target if planned else None,
             "path": study.path if planned else None,
             "code": study.plan.code if planned else None,
@@ -92,10 +99,11 @@ class Studies:
     def adjust(self, name: str, changes: Mapping[str, object]) -> Study:
         with self._database.write("change the study") as session:
             study = rows.find(session, name)
-            plan = with_defaults(validate(Plan, study.plan | dict(changes)))
-            changed = {key for key, value in plan.model_dump().items() if value != study.plan[key]}
+            before = Plan(**study.plan).model_dump()
+            plan = with_defaults(checked(Plan, before | dict(changes)))
+            changed = {key for key, value in plan.model_dump().items() if value != before[key]}
             if fixed := changed - ADJUSTABLE - WORDING:
-                raise InkfillError(f"A study's {min(fixed)} cannot change. Create another study.")
+                raise InkfillError(f"{FIELDS[min(fixed)]} cannot change once a study is made. Create another study.")
             counted = select(RaterRow.id).where(RaterRow.study_id == study.id, RaterRow.excluded.is_(False))
             if changed & WORDING and session.scalar(counted.where(RaterRow.token.is_not(None)).limit(1)):
                 raise InkfillError(
@@ -134,43 +142,69 @@ class Studies:
             columns = (getattr(OutputRow, field.name) for field in fields(Output))
             outputs = session.execute(select(*columns).where(OutputRow.study_id == study.id).order_by(OutputRow.id))
             held = (
-                select(func.count(AssignmentRow.id))
+                select(AssignmentRow.unit_id)
                 .join(RaterRow)
-                .where(RaterRow.study_id == study.id, AssignmentRow.held_until > now())
+                .where(RaterRow.study_id == study.id, rows.COUNTS, AssignmentRow.held_until > now())
             )
-            units = rows.unit_ids(session, study)
+            units = {id: unit for unit, id in rows.unit_ids(session, study).items()}
             return Snapshot(
                 rows.as_study(study),
                 [Output(*output) for output in outputs],
-                list(units),
+                list(units.values()),
                 _raters(session, study),
-                _ratings(session, study, {id: unit for unit, id in units.items()}),
-                session.execute(held).scalar_one(),
+                _ratings(session, study, units),
+                Counter(units[id] for id in session.scalars(held) if id),
             )
 
     def list(self) -> list[Listed]:
         """Returns all studies, newest first."""
-        answered = AssignmentRow.answered_at.is_not(None) & AssignmentRow.unit_id.is_not(None) & rows.COUNTS
+        joined = select(RaterRow.study_id, func.count()).group_by(RaterRow.study_id)
         queries = (
             select(UnitRow.study_id, func.count()).group_by(UnitRow.study_id),
-            select(RaterRow.study_id, func.count()).group_by(RaterRow.study_id),
-            select(RaterRow.study_id, func.count()).join(AssignmentRow).where(answered).group_by(RaterRow.study_id),
+            joined,
+            joined.where(RaterRow.excluded.is_(False), RaterRow.screened_out.is_(False)),
         )
         with self._database.read() as session:
             counts = [{row[0]: row[1] for row in session.execute(query)} for query in queries]
-            studies = session.scalars(select(StudyRow).order_by(StudyRow.id.desc()))
-            return [Listed(rows.as_study(row), *(count.get(row.id, 0) for count in counts)) for row in studies]
+            judged, listed = _units_by_raters(session), []
+            for row in session.scalars(select(StudyRow).order_by(StudyRow.id.desc())):
+                study = rows.as_study(row)
+                units, raters, counted = (count.get(row.id, 0) for count in counts)
+                listed.append(Listed(study, units, raters, counted, *towards_target(study, judged[row.id])))
+            return listed
+
+
+def _units_by_raters(session: Session) -> dict[int, dict[int, int]]:
+    """For each study, counts the units that have been answered by each number of raters who are not excluded."""
+    each = (
+        select(RaterRow.study_id, func.count().label("raters"))
+        .join(AssignmentRow)
+        .where(AssignmentRow.answered_at.is_not(None), AssignmentRow.unit_id.is_not(None), rows.COUNTS)
+        .group_by(RaterRow.study_id, AssignmentRow.unit_id)
+        .subquery()
+    )
+    found: dict[int, dict[int, int]] = defaultdict(dict)
+    for study, raters, units in session.execute(select(each, func.count()).group_by(*each.c)):
+        found[study][raters] = units
+    return found
 
 
 def _raters(session: Session, study: StudyRow) -> list[Rater]:
-    answered = select(AssignmentRow.rater_id, AssignmentRow.passed).join(RaterRow).where(RaterRow.study_id == study.id)
-    checks = Counter(map(tuple, session.execute(answered.where(AssignmentRow.passed.is_not(None)))))
+    query = (
+        select(AssignmentRow.rater_id, AssignmentRow.passed, func.count())
+        .join(RaterRow)
+        .where(RaterRow.study_id == study.id, AssignmentRow.answered_at.is_not(None))
+        .group_by(AssignmentRow.rater_id, AssignmentRow.passed)
+    )
+    # An attention check is passed or failed, and `passed` is None for a unit.
+    answered = Counter({(rater, passed): count for rater, passed, count in session.execute(query)})
     stored = [field.name for field in fields(Rater) if hasattr(RaterRow, field.name)]
     return [
         Rater(
             **{name: getattr(row, name) for name in stored},
-            checks_passed=checks[row.id, True],
-            checks_failed=checks[row.id, False],
+            checks_passed=answered[row.id, True],
+            checks_failed=answered[row.id, False],
+            cut_short=bool(row.finished_at) and sum(answered[row.id, each] for each in (True, False, None)) < row.total,
         )
         for row in session.scalars(select(RaterRow).where(RaterRow.study_id == study.id).order_by(RaterRow.id))
     ]

@@ -17,6 +17,11 @@ from core.studies.plan import Design, Plan, check_limit
 from core.studies.records import LOSS, WIN, ForeignRating, ForeignRatings, Unit
 
 _PSEUDONYM = re.compile(r"r-[0-9a-f]{12}")
+_SIGNS: dict[Design, str] = {
+    "ratings": "has ratings from 1 to 5",
+    "preference": "has a versus",
+    "keep": "has answers of yes and no",
+}
 
 _Key = tuple[int, int, str]  # a rater, a unit and a criterion
 
@@ -37,12 +42,10 @@ class Imported:
 
 
 def import_ratings(session: Session, name: str, foreign: ForeignRatings, overwrite: bool) -> Imported:
-    design: Design = "preference" if foreign.ratings[0].unit.versus else "ratings"
-    found = rows.look_up(session, name)
+    design, found = foreign.design, rows.look_up(session, name)
     study = found or rows.add_study(session, name, Plan(design=design, simulated=foreign.simulated), [], imported=True)
     if study.plan["design"] != design:
-        has = "has" if design == "preference" else "lacks"
-        raise InkfillError(f"{study.name} has the {study.plan['design']} design, but {foreign.file} {has} a versus.")
+        raise InkfillError(f"{study.name} has the {study.plan['design']} design, but {foreign.file} {_SIGNS[design]}.")
     if foreign.simulated and not study.plan["simulated"]:
         raise InkfillError(f"These ratings are simulated, and {study.name} is a real study. Give them another name.")
     ratings, units = _match_units(session, study, foreign)
@@ -58,7 +61,10 @@ def import_ratings(session: Session, name: str, foreign: ForeignRatings, overwri
             if rater.token:
                 raise BadRow(*where, f"{rating.rater} rated on the study's own page, so a file cannot add to it.")
             if key in stored and not overwrite:
-                raise BadRow(*where, f"the study has another {_naming(rating)}. Import with --replace to use this.")
+                raise BadRow(
+                    *where,
+                    f"the study has another {_naming(rating)}. To use this one, choose to replace ratings (--replace).",
+                )
     new = {key: rating.value for key, rating in wanted.items() if key not in stored}
     changed = {key: rating.value for key, rating in wanted.items() if stored.get(key, rating.value) != rating.value}
     check_limit(len(stored) + len(new), limits.RATINGS, "ratings")

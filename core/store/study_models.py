@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy import ForeignKey, Index, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from core.store.models import Base, now
@@ -75,6 +75,9 @@ class RaterRow(Base):
     total: Mapped[int] = mapped_column(default=0)
     """How many units and checks they are to get."""
     check_positions: Mapped[list[Any]] = mapped_column(default=list)
+    screened_out: Mapped[bool] = mapped_column(default=False, server_default=false())
+    same_browser_as: Mapped[str | None]
+    """The pseudonym of an earlier rater whose token their browser held when they joined."""
 
 
 class AssignmentRow(Base):

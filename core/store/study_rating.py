@@ -4,37 +4,29 @@ A rater holds one unanswered unit at a time, and gets the next in the transactio
 be repeated safely, so a browser that lost the reply simply sends again.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, fields
 from datetime import datetime, timedelta
 from random import Random
-from typing import Any
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from core.base.errors import InkfillError
+from core.store import study_joining as joining
 from core.store import study_rows as rows
 from core.store.database import Database
 from core.store.models import now
 from core.store.study_models import AnswerRow, AssignmentRow, OutputRow, RaterRow, StudyRow, UnitRow
-from core.studies import assignment, limits, wording
+from core.studies import assignment, screening, showing
 from core.studies.plan import Plan, check_name
-from core.studies.records import LOSS, RELEVANCE, WIN, Unit
+from core.studies.prolific import Prolific, completion_url
+from core.studies.records import LOSS, WIN, Output, Unit
+from core.studies.showing import View
 
 LOTS = 2**31
-CLOSED = "This study is closed, and is not taking new raters."
-FULL = "This study has all the raters that it needs just now."
 _CONSIDERED = 200  # How many of the least-rated units to choose among. A larger number does not improve the balance.
-
-View = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Prolific:
-    study: str
-    session: str
 
 
 class RatingDesk:
@@ -42,43 +34,59 @@ class RatingDesk:
         self._database, self._random = database, random
 
     def about(self, link: str) -> View:
-        """What is shown before consent. Nothing is stored."""
+        """What is shown before consent, including why a new rater cannot join. Nothing is stored."""
         with self._database.read() as session:
-            study = rows.as_study(_linked(session, link))
-        plan, relevance = study.plan, RELEVANCE in study.plan.criteria
+            row = joining.linked(session, link)
+            study, refusal = rows.as_study(row), joining.refusal(session, row, now())
+        plan, screeners = study.plan, map(screening.parse_screener, study.plan.screening)
         return plan.model_dump(include={"design", "title", "consent", "instructions", "simulated"}) | {
             "questions": [asdict(question) for question in study.questions],
-            "practice": {
-                "texts": wording.PRACTICE_TEXTS[plan.design],
-                "attribute": wording.PRACTICE_ATTRIBUTE if relevance else "",
-                "criteria": plan.criteria,
-            },
-            "refusal": "" if study.open else CLOSED,
+            "screening": [{"prompt": each.prompt, "options": each.options} for each in screeners],
+            "practice": showing.practice_view(plan),
+            "refusal": refusal,
+            "return_url": completion_url(plan.return_code),
         }
 
-    def join(self, link: str, name: str, token: str, prolific: Prolific | None = None) -> View:
+    def recognise(
+        self, link: str, tokens: Sequence[str], name: str = "", prolific: Prolific | None = None
+    ) -> list[View]:
+        """Returns the token and progress of each rater whom these tokens, or Prolific's three ids, identify."""
+        with self._database.read() as session:
+            study = joining.linked(session, link)
+            raters = joining.holders(session, study, tokens)
+            if prolific and not raters and (rater := joining.named(session, study, name)):
+                raters = [rater] if joining.same_submission(rater, prolific) else []
+            return [{"token": each.token} | _Sitting(session, study, each, self._random).progress() for each in raters]
+
+    def join(
+        self,
+        link: str,
+        name: str,
+        token: str,
+        prolific: Prolific | None = None,
+        choices: Sequence[int] = (),
+        held: Sequence[str] = (),
+    ) -> View:
         """Adds a rater who has consented, or lets one return.
 
-        The browser proposes a token, and the reply holds the token to use from now on.
+        The browser proposes a token, and the reply holds the token to use from now on. `choices` answer the screening
+        questions, and `held` are the tokens that the browser has from earlier visits.
         """
         name = check_name(name, "Your id")
         with self._database.write("join the study") as session:
-            study = _linked(session, link)
-            here = RaterRow.study_id == study.id
-            if rater := session.scalar(select(RaterRow).where(here, RaterRow.key == name.casefold())):
-                same = prolific and (rater.prolific_study, rater.prolific_session) == (prolific.study, prolific.session)
-                if rater.token != token and not same:
+            study = joining.linked(session, link)
+            if rater := joining.named(session, study, name):
+                if rater.token not in (token, *held) and not joining.same_submission(rater, prolific):
                     raise InkfillError(
                         "That id has already joined this study. If it is yours, go on in the browser where you began, "
-                        "or open your own link. If not, choose another id."
+                        "or paste your own link in place of the id. If not, choose another id."
                     )
                 return {"token": rater.token} | _Sitting(session, study, rater, self._random).progress()
-            if not study.open:
-                raise InkfillError(CLOSED)
-            if session.execute(select(func.count(RaterRow.id)).where(here)).scalar_one() >= limits.RATERS:
-                raise InkfillError(FULL)
+            if refusal := joining.refusal(session, study, now()):
+                raise InkfillError(refusal, "no-place")
             if session.scalar(select(RaterRow.id).where(RaterRow.token == token)):
                 raise InkfillError("That link belongs to another rater. Open the study's own link.")
+            earlier = [each.pseudonym for each in joining.holders(session, study, held) if not each.excluded]
             rater = RaterRow(
                 study_id=study.id,
                 key=name.casefold(),
@@ -87,10 +95,11 @@ class RatingDesk:
                 token=token,
                 prolific_study=prolific.study if prolific else None,
                 prolific_session=prolific.session if prolific else None,
+                same_browser_as=earlier[0] if earlier else None,
             )
             session.add(rater)
             session.flush()
-            return {"token": token} | _Sitting(session, study, rater, self._random).begin()
+            return {"token": token} | _Sitting(session, study, rater, self._random).begin(choices)
 
     def progress(self, link: str, token: str) -> View:
         """How far the rater is or, once they have finished, the completion code."""
@@ -117,17 +126,11 @@ class RatingDesk:
     @contextmanager
     def _sitting(self, link: str, token: str, action: str) -> Iterator["_Sitting"]:
         with self._database.write(action) as session:
-            study = _linked(session, link)
+            study = joining.linked(session, link)
             rater = session.scalar(select(RaterRow).where(RaterRow.token == token, RaterRow.study_id == study.id))
             if rater is None:
                 raise InkfillError("This study does not know you yet. Open its link again.")
             yield _Sitting(session, study, rater, self._random)
-
-
-def _linked(session: Session, link: str) -> StudyRow:
-    if study := session.scalar(select(StudyRow).where(StudyRow.link == link, StudyRow.imported.is_(False))):
-        return study
-    raise InkfillError("There is no study at this link. Check that you have all of it.")
 
 
 class _Sitting:
@@ -139,29 +142,42 @@ class _Sitting:
         self._wanted = (UnitRow.study_id == study.id) & (UnitRow.taken < self._plan.target)
         self._own = AssignmentRow.rater_id == rater.id
 
-    def begin(self) -> View:
+    def begin(self, choices: Sequence[int]) -> View:
+        if not screening.passes(self._plan.screening, choices):
+            self._rater.screened_out, self._rater.finished_at = True, now()
+            return self.progress()
         self._reclaim()
         units = min(self._plan.cap, self._session.execute(select(func.count()).where(self._wanted)).scalar_one())
-        if not units:
-            raise InkfillError(FULL)
         self._rater.check_positions = assignment.check_positions(units, self._plan.checks, self._random)
         self._rater.total = units + len(self._rater.check_positions)
         self._assign(1)
         return self.progress()
 
     def progress(self) -> View:
-        rater = self._rater
-        if rater.finished_at:
-            return {"rater": rater.name, "code": self._plan.code}
-        done = select(func.count()).where(self._own, AssignmentRow.answered_at.is_not(None))
-        return {"rater": rater.name, "total": rater.total, "answered": self._session.scalar(done)}
+        """A rater who took the code while the study was closed gets both it and their place, once it is open again."""
+        rater, answered = self._rater, self._answered()
+        place = {"rater": rater.name, "total": rater.total, "answered": answered}
+        if not rater.finished_at:
+            return place
+        code = self._plan.screen_out_code if rater.screened_out else self._plan.code
+        ending: View = {"rater": rater.name, "code": code}
+        if rater.screened_out:
+            ending["screened_out"] = True
+        if rater.prolific_study is not None:
+            ending["redirect"] = completion_url(code)
+        return ending | place if self._study.open and answered < rater.total else ending
 
     def view(self, position: int | None = None) -> View:
-        """Returns the rater's progress and the item to show. There is no item once all are answered."""
+        """Returns the rater's progress and the item to show.
+
+        There is no item once all are answered, or while the study is closed and the rater has none waiting.
+        """
         waiting = self._waiting()
-        if waiting and waiting.held_until:
+        if not waiting:
+            waiting = self._go_on()
+        elif waiting.held_until:
             waiting.held_until = self._deadline()
-        elif waiting and waiting.unit_id:
+        elif waiting.unit_id:
             waiting = self._come_back(waiting)
         given = (self._at(position) if position else None) or waiting
         if given is None or self._rater.finished_at:
@@ -195,7 +211,6 @@ class _Sitting:
             given.answered_at, held, given.held_until = now(), given.held_until, None
             if not held:  # The reservation had run out, but a late answer still counts.
                 rows.recount(self._session, UnitRow.id == given.unit_id)
-            self._assign(position + 1)
         return self.view(position + 1)
 
     def finish(self) -> View:
@@ -210,28 +225,42 @@ class _Sitting:
     def _waiting(self) -> AssignmentRow | None:
         return self._session.scalar(select(AssignmentRow).where(self._own, AssignmentRow.answered_at.is_(None)))
 
-    def _assign(self, position: int) -> None:
+    def _answered(self) -> int:
+        done = select(func.count()).where(self._own, AssignmentRow.answered_at.is_not(None))
+        return self._session.execute(done).scalar_one()
+
+    def _go_on(self) -> AssignmentRow | None:
+        """Gives the rater their next position. A closed study gives none, but keeps the list for when it opens."""
+        position = self._answered() + 1
+        if not self._study.open or position > self._rater.total:
+            return None
+        if given := self._assign(position):
+            self._rater.finished_at = None
+        return given
+
+    def _assign(self, position: int) -> AssignmentRow | None:
         """Assigns the rater a unit or a check at this position. If none is left, their list ends here."""
         rater = self._rater
-        unit = self._choose(position) if position <= rater.total else None
-        if unit is None:
+        if not (unit := self._choose(position)):
             rater.total = position - 1
-            return
+            return None
         given = AssignmentRow(rater_id=rater.id, position=position)
         if position in rater.check_positions:
             given.expected = assignment.check_answer(self._plan.design, self._random)
             self._session.add(given)
         else:
             self._hold(given, unit)
+        return given
 
     def _come_back(self, given: AssignmentRow) -> AssignmentRow | None:
         """Handles a rater who returns after their reservation ran out.
 
         They keep the unit if it still needs raters. Otherwise they get another, or their list ends. A rater with no
-        other work keeps the unit in any case.
+        other work keeps the unit in any case, and so does a rater of a closed study.
         """
         assert given.position
-        if not self._session.scalar(select(UnitRow.id).where(self._wanted, UnitRow.id == given.unit_id)):
+        wanted = self._session.scalar(select(UnitRow.id).where(self._wanted, UnitRow.id == given.unit_id))
+        if self._study.open and not wanted:
             if other := self._choose(given.position):
                 given.revision += 1
                 given.shown_at = None
@@ -246,8 +275,6 @@ class _Sitting:
         return given
 
     def _choose(self, position: int) -> UnitRow | None:
-        if not self._study.open:
-            return None
         self._reclaim()
         session, names = self._session, (UnitRow.item, UnitRow.system, UnitRow.versus)
         had = select(AssignmentRow.unit_id).where(self._own, AssignmentRow.unit_id.is_not(None))
@@ -286,21 +313,13 @@ class _Sitting:
         return now() + timedelta(minutes=self._plan.hold_minutes)
 
     def _shown(self, given: AssignmentRow) -> View:
-        plan = self._plan
         if given.expected:
-            texts, attribute, context = wording.check_texts(plan.design, given.expected), wording.PRACTICE_ATTRIBUTE, ""
-        else:
-            unit = self._session.get_one(UnitRow, given.unit_id)
-            query = select(OutputRow).where(OutputRow.study_id == self._study.id, OutputRow.item == unit.item)
-            outputs = {output.system: output for output in self._session.scalars(query)}
-            texts = [outputs[system].text for system in (unit.system, unit.versus) if system]
-            attribute, context = outputs[unit.system].attribute, outputs[unit.system].context
-        return {
-            "texts": texts[::-1] if given.swapped else texts,
-            "attribute": wording.shown_attribute(attribute) if RELEVANCE in plan.criteria else "",
-            "context": context,
-            "criteria": [criterion for criterion in plan.criteria if attribute or criterion != RELEVANCE],
-        }
+            return showing.check_view(self._plan, given.expected)
+        unit = self._session.get_one(UnitRow, given.unit_id)
+        query = select(*(getattr(OutputRow, field.name) for field in fields(Output))).order_by(OutputRow.id)
+        found = self._session.execute(query.where(OutputRow.study_id == self._study.id, OutputRow.item == unit.item))
+        outputs = [Output(*output) for output in found]
+        return showing.unit_view(self._plan, Unit(unit.item, unit.system, unit.versus), outputs, bool(given.swapped))
 
     def _choices(self, given: AssignmentRow) -> dict[str, int]:
         query = select(AnswerRow.criterion, AnswerRow.value).where(AnswerRow.assignment_id == given.id)

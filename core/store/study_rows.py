@@ -25,7 +25,7 @@ def look_up(session: Session, name: str) -> StudyRow | None:
 def find(session: Session, name: str) -> StudyRow:
     if row := look_up(session, name):
         return row
-    raise InkfillError(f"There is no study called {name}. `inkfill study list` shows those that there are.")
+    raise InkfillError(f"There is no study called {name}. Check the list of studies.", "no-study")
 
 
 def check_free(session: Session, name: str) -> None:

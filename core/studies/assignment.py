@@ -8,6 +8,7 @@ from core.studies.plan import Design
 from core.studies.records import LOSS, WIN, Unit
 
 UNITS_A_CHECK = 3
+_CHECK_ANSWERS: dict[Design, tuple[int, ...]] = {"ratings": (1, 2, 4, 5), "preference": (WIN, LOSS), "keep": (2, 4, 5)}
 
 
 def choose(
@@ -55,5 +56,5 @@ def check_positions(units: int, checks: int, random: Random) -> list[int]:
 
 
 def check_answer(design: Design, random: Random) -> int:
-    """Picks the answer that an attention check asks for. It avoids the middle one, which idle raters give most."""
-    return random.choice((1, 2, 4, 5) if design == "ratings" else (WIN, LOSS))
+    """Picks the answer that an attention check asks for. It avoids the one that idle raters give most."""
+    return random.choice(_CHECK_ANSWERS[design])

@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Literal, TextIO
 
@@ -10,37 +11,53 @@ from core.base.errors import InkfillError
 from core.files.edits import spreadsheet_cell
 from core.files.tables import BadRow, Columns, Record, records, suffix
 from core.studies import limits
-from core.studies.outputs import Spellings, name_cell, text_cell
-from core.studies.plan import check_limit
+from core.studies.outputs import Spellings, name_cell, request_cells, text_cell
+from core.studies.plan import Design, check_limit
 from core.studies.raters import FLAGS, conduct
-from core.studies.records import OUTCOMES, SCALE, ForeignRating, ForeignRatings, Output, Snapshot, Unit
+from core.studies.records import (
+    KEEP,
+    KEPT,
+    OUTCOMES,
+    REASONS,
+    SCALE,
+    ForeignRating,
+    ForeignRatings,
+    Output,
+    Snapshot,
+    Unit,
+)
 
 Format = Literal["csv", "jsonl"]
 Table = Literal["ratings", "outputs", "raters"]
 Row = dict[str, object]
 
 _HEADERS: dict[Table, str] = {
-    "ratings": "item system versus rater criterion rating position side seconds answered_at corrections flags excluded "
-    "simulated attribute context text versus_text",
+    "ratings": "item system versus rater criterion rating reason position side seconds answered_at corrections flags "
+    "excluded simulated attribute context text versus_text draft group",
     "outputs": "item system text attribute context draft seed settings versions",
     "raters": "rater id prolific_study prolific_session status answered median_seconds checks_passed checks_failed "
-    "flags excluded joined_at finished_at simulated",
+    "flags excluded joined_at finished_at simulated same_browser_as",
 }
-_OF_PAIRS = ("versus", "side", "versus_text")
+_ONLY_IN: dict[Design, tuple[str, ...]] = {
+    "preference": ("versus", "side", "versus_text"),
+    "keep": ("reason", "draft", "group"),
+}
+"""The columns of ratings that belong to one design."""
 _COLUMNS = Columns(
     ["item", "system", "rater", "criterion", "rating"],
-    ["versus", "text", "versus_text", "attribute", "context", "flags", "excluded", "simulated"],
+    ["versus", "text", "versus_text", "attribute", "context", "flags", "excluded", "simulated", *_ONLY_IN["keep"]],
 )
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
 _TRUTHS = dict.fromkeys(("true", "yes", "1"), True) | dict.fromkeys(("false", "no", "0", ""), False)
+_KEEPS = {"yes": True, "true": True, "no": False, "false": False}
 _WHOLE = re.compile(r"0*([0-9])(?:[.,]0+)?")
 
 
 def write_table(snapshot: Snapshot, table: Table, file: TextIO, format: Format) -> int:
     """Write to a UTF-8 file opened with newline="", and return the number of rows."""
     rows = {"ratings": _ratings, "outputs": _outputs, "raters": _raters}[table](snapshot)
-    paired = snapshot.study.plan.design == "preference"
-    columns = [column for column in _HEADERS[table].split() if paired or column not in _OF_PAIRS]
+    foreign = [column for design, own in _ONLY_IN.items() if design != snapshot.study.plan.design for column in own]
+    columns = [column for column in _HEADERS[table].split() if table != "ratings" or column not in foreign]
     writer, count = csv.writer(file), 0
     if format == "csv":
         file.write("\ufeff")  # without the mark, Excel does not read the file as UTF-8
@@ -59,6 +76,7 @@ def read_ratings(data: bytes, file: str, simulated: bool = False) -> ForeignRati
     outputs: dict[tuple[str, str], Output] = {}
     flags: dict[str, list[str]] = {}
     excluded, spell, missing = set(), Spellings(), 0
+    design: Design | None = None
     for record in _unescaped(records(data, file, _COLUMNS), file):
         cells = record.cells
         simulated |= _truth(file, record, "simulated")
@@ -69,35 +87,43 @@ def read_ratings(data: bytes, file: str, simulated: bool = False) -> ForeignRati
         unit = Unit(item, spell(system), spell(name_cell(file, record, "versus")) if cells["versus"] else "")
         if unit.system == unit.versus or (ratings and bool(unit.versus) != bool(ratings[0].unit.versus)):
             raise BadRow(file, record.line, "versus must name another system in every row, or be empty in every row.")
-        ratings.append(ForeignRating(record.line, unit, rater, criterion.lower(), _value(file, record)))
+        design = design or ("preference" if unit.versus else "keep" if _says_keep(record) else "ratings")
+        value = _keep_value(file, record) if design == "keep" else _value(file, record)
+        ratings.append(ForeignRating(record.line, unit, rater, criterion.lower(), value))
         check_limit(len(ratings), limits.RATINGS, "ratings or more")
         for system, column in ((unit.system, "text"), (unit.versus, "versus_text")):
             if system and (item, system) not in outputs:
                 texts = (text_cell(file, record, each) for each in (column, "attribute", "context"))
                 text, attribute, context = texts
-                outputs[item, system] = Output(item, system, text, attribute, context)
+                request = request_cells(file, record) if design == "keep" else {}
+                outputs[item, system] = Output(item, system, text, attribute, context, request)
         if _truth(file, record, "excluded"):
             excluded.add(rater)
         if cells["flags"]:
             flags[rater] = [flag for flag in FLAGS if flag in cells["flags"].lower().split()]
-    if not ratings:
+    if not design:
         raise InkfillError(f"{file} holds no rating.")
-    return ForeignRatings(file, ratings, list(outputs.values()), excluded, flags, simulated, missing)
+    return ForeignRatings(file, ratings, list(outputs.values()), excluded, flags, simulated, missing, design)
 
 
 def _ratings(snapshot: Snapshot) -> Iterator[Row]:
     outputs, raters = {(output.item, output.system): output for output in snapshot.outputs}, conduct(snapshot)
+    keep, requests = snapshot.study.plan.design == "keep", defaultdict[str, Row](dict)
+    for output in snapshot.outputs:
+        requests[output.item] |= output.origin
     for rating in snapshot.ratings:
         (item, system, versus), rater = rating.unit, raters[rating.rater]
         output = outputs[item, system]
         side = None if rating.swapped is None else "B" if rating.swapped else "A"
+        answer = ("yes" if rating.value == KEPT else "no") if keep else rating.value
         yield {
             "item": item,
             "system": system,
             "versus": versus,
             "rater": rating.rater,
             "criterion": rating.criterion,
-            "rating": OUTCOMES[rating.value] if versus else rating.value,
+            "rating": OUTCOMES[rating.value] if versus else answer,
+            "reason": REASONS.get(rating.value),
             "position": rating.position,
             "side": side,
             "seconds": rating.seconds,
@@ -110,6 +136,8 @@ def _ratings(snapshot: Snapshot) -> Iterator[Row]:
             "context": output.context,
             "text": output.text,
             "versus_text": versus and outputs[item, versus].text,
+            "draft": requests[item].get("draft"),
+            "group": requests[item].get("group"),
         }
 
 
@@ -158,6 +186,25 @@ def _value(file: str, record: Record) -> int:
     if value is None:
         raise BadRow(file, record.line, f"the rating is {given[:40]!r}. Make it {allowed}, or leave it empty.")
     return value
+
+
+def _says_keep(record: Record) -> bool:
+    return record.cells["criterion"].lower() == KEEP and record.cells["rating"].lower() in _KEEPS
+
+
+def _keep_value(file: str, record: Record) -> int:
+    if not _says_keep(record):
+        raise BadRow(
+            file, record.line, "in the keep design, every row has the criterion keep and the rating yes or no."
+        )
+    if _KEEPS[record.cells["rating"].lower()]:
+        return KEPT
+    values = {reason: value for value, reason in REASONS.items()}
+    if (reason := record.cells["reason"].lower()) in _MISSING:
+        return values["other"]
+    if reason not in values:
+        raise BadRow(file, record.line, f"the reason is {reason[:40]!r}. Make it one of {', '.join(values)}, or empty.")
+    return values[reason]
 
 
 def _truth(file: str, record: Record, column: str) -> bool:

@@ -12,3 +12,7 @@ RATERS = 10_000
 TARGET = 500  # raters for one unit
 CAP = 5_000  # units for one rater
 CHECKS = 20
+SCREENING_QUESTIONS = 10
+SCREENING_OPTIONS = 12
+GROUPS = 50  # of drafts, in the keep design
+BROWSER_TOKENS = 20  # earlier raters that one browser can name

@@ -3,7 +3,7 @@
 import math
 import re
 import secrets
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -15,6 +15,7 @@ from core.studies.plan import Plan, check_limit, check_name
 from core.studies.records import RELEVANCE, Output, Question, Unit
 
 _VERSUS = re.compile(r"\s+vs\.?\s+", re.IGNORECASE)
+_OF_THE_REQUEST = ("draft", "group")
 
 
 @dataclass(frozen=True)
@@ -52,9 +53,14 @@ def text_cell(file: str, record: Record, column: str, required: bool = False) ->
     return text
 
 
+def request_cells(file: str, record: Record) -> dict[str, str]:
+    """Returns the row's draft and group, where it has them. Only the keep design shows or reports them."""
+    return {column: text for column in _OF_THE_REQUEST if (text := text_cell(file, record, column))}
+
+
 def read_outputs(data: bytes, file: str) -> list[Output]:
     """A file of outputs made elsewhere. A row that repeats another exactly is dropped."""
-    records = read_table(data, file, ["item", "system", "text"], ["attribute", "context"])
+    records = read_table(data, file, ["item", "system", "text"], ["attribute", "context", *_OF_THE_REQUEST])
     check_limit(len(records), limits.OUTPUTS, "outputs")
     spell = Spellings()
     found: dict[tuple[str, str], tuple[int, Output]] = {}
@@ -65,6 +71,7 @@ def read_outputs(data: bytes, file: str) -> list[Output]:
             text_cell(file, record, "text", required=True),
             text_cell(file, record, "attribute"),
             text_cell(file, record, "context"),
+            request_cells(file, record),
         )
         line, first = found.setdefault((output.item, output.system), (record.line, output))
         if first != output:
@@ -83,6 +90,8 @@ def prepare(plan: Plan, outputs: Sequence[Output]) -> NewStudy:
     outputs = [output for group in items.values() for output in _share(plan, group)]
     systems = list(dict.fromkeys(output.system for output in outputs))
     check_limit(len(systems), limits.SYSTEMS, "systems")
+    if plan.design == "keep":
+        _check_requests(outputs)
     questions = _questions(plan, outputs)
     units = _units(plan, outputs, systems)
     check_limit(len(units), limits.UNITS, "texts or pairs to rate")
@@ -107,21 +116,31 @@ def raters_needed(units: int, plan: Plan) -> int:
 
 
 def warnings(plan: Plan, questions: Sequence[Question], outputs: Sequence[Output]) -> list[str]:
-    """Returns warnings about wording or texts that reveal a system's name, and about systems that lack items."""
+    """Returns warnings about what reveals a system, and about what some or all systems lack."""
+    items, notes = {output.item for output in outputs}, giveaways(plan, questions, outputs)
+    for system, count in Counter(output.system for output in outputs).items():
+        if count < len(items):
+            notes.append(f"{system} has outputs for {count:,} of the {len(items):,} items.")
+    with_request = {output.item for output in outputs if output.context or "draft" in output.origin}
+    if plan.design == "keep" and questions and (bare := len(items - with_request)):
+        notes.append(f"Raters cannot see what was asked for {bare:,} of the items, which have no draft or context.")
+    return notes
+
+
+def giveaways(plan: Plan, questions: Sequence[Question], outputs: Sequence[Output]) -> list[str]:
+    """Returns a warning for each way in which the wording or the texts reveal a system's name."""
     by_system: dict[str, list[Output]] = defaultdict(list)
     for output in outputs:
         by_system[output.system].append(output)
-    standard = {wording.TITLE, wording.CONSENT, *wording.INSTRUCTIONS.values()}
+    standard = {wording.TITLE, wording.CONSENT, *wording.INSTRUCTIONS.values(), wording.KEEP_PROMPT}
     read = {plan.title, plan.consent, plan.instructions, *(question.prompt for question in questions)} - standard
-    items, notes = len({output.item for output in outputs}), []
+    notes = []
     for system, own in by_system.items():
         name = re.compile(rf"(?<!\w){re.escape(system)}(?!\w)", re.IGNORECASE)
         if len(system) > 1 and any(name.search(text) for text in read):
             notes.append(f"The wording that raters read names the system {system}.")
         if len(system) > 1 and all(name.search(output.text) for output in own):
             notes.append(f"Every text of {system} holds that name, so raters can tell it apart.")
-        if len(own) < items:
-            notes.append(f"{system} has outputs for {len(own):,} of the {items:,} items.")
     return notes
 
 
@@ -140,6 +159,15 @@ def _share(plan: Plan, group: list[Output]) -> list[Output]:
     return group
 
 
+def _check_requests(outputs: Sequence[Output]) -> None:
+    for column in _OF_THE_REQUEST:
+        first: dict[str, str] = {}
+        for output in outputs:
+            if (value := output.origin.get(column)) and first.setdefault(output.item, value) != value:
+                raise InkfillError(f"Item {output.item} has more than one {column}. Give its rows the same one.")
+    check_limit(len({output.origin.get("group") for output in outputs} - {None}), limits.GROUPS, "groups")
+
+
 def _questions(plan: Plan, outputs: Sequence[Output]) -> list[Question]:
     bare = [output for output in outputs if not output.attribute]
     asked = plan.criteria or [
@@ -152,7 +180,7 @@ def _questions(plan: Plan, outputs: Sequence[Output]) -> list[Question]:
 
 
 def _units(plan: Plan, outputs: Sequence[Output], systems: list[str]) -> list[Unit]:
-    if plan.design == "ratings":
+    if plan.design != "preference":
         if plan.pairs:
             raise InkfillError("Pairs belong to the preference design. Choose that design, or leave them out.")
         return [Unit(output.item, output.system) for output in outputs]

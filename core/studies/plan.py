@@ -8,8 +8,10 @@ from pydantic import AfterValidator, Field, StringConstraints
 from core.base.errors import InkfillError
 from core.base.schema import Input
 from core.studies import limits
+from core.studies.prolific import code_in
+from core.studies.screening import parse_screener
 
-Design = Literal["ratings", "preference"]
+Design = Literal["ratings", "preference", "keep"]
 
 _NOT_A_NAME = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -20,10 +22,16 @@ def _storable(text: str) -> str:
     return text
 
 
+def _screener(text: str) -> str:
+    parse_screener(text)
+    return text
+
+
 Line = Annotated[str, StringConstraints(strip_whitespace=True, max_length=500), AfterValidator(_storable)]
 Passage = Annotated[
     str, StringConstraints(strip_whitespace=True, max_length=limits.TEXT_CHARACTERS), AfterValidator(_storable)
 ]
+Code = Annotated[Line, AfterValidator(code_in)]
 
 
 class Plan(Input):
@@ -46,13 +54,26 @@ class Plan(Input):
     title: Line = ""
     consent: Passage = ""
     instructions: Passage = ""
-    code: Line = ""
+    screening: list[Annotated[Line, AfterValidator(_screener)]] = Field(
+        default=[], max_length=limits.SCREENING_QUESTIONS
+    )
+    """Each is `QUESTION | +ANSWER | ANSWER`, where a plus marks an answer that lets a person take part."""
+    code: Code = ""
     """The completion code."""
+    screen_out_code: Code = ""
+    """The code for those whose answers to the screening questions rule them out."""
+    return_code: Code = ""
+    """Prolific's code for those who decline, or who find the study full or closed."""
     simulated: bool = False
     """Whether the raters are programs. If so, their ratings are never reported as results."""
 
+    @property
+    def unit_name(self) -> str:
+        """What a rater judges at one time."""
+        return "pair" if self.design == "preference" else "text"
 
-ADJUSTABLE = frozenset({"target", "cap", "hold_minutes", "min_seconds", "code"})
+
+ADJUSTABLE = frozenset({"target", "cap", "hold_minutes", "min_seconds", "code", "screen_out_code", "return_code"})
 WORDING = frozenset({"title", "consent", "instructions"})
 """These fields can change only until a rater who is not excluded joins, so that all raters read the same text."""
 

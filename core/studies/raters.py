@@ -1,5 +1,7 @@
 """Summarises each rater's work and flags what looks careless. A flag alone changes no answer and no result."""
 
+import re
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
 from statistics import median
@@ -10,6 +12,9 @@ FAILED_CHECK, FAST, SAME_ANSWER = "failed-check", "fast", "same-answer"
 FLAGS = (FAILED_CHECK, FAST, SAME_ANSWER)
 TIMED_UNITS = 3  # A rater's pace is judged only after this many units.
 SAME_UNITS = 10
+
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_SEPARATORS = re.compile(r"(?P<in_number>(?<=\d)[\s_.,-]+(?=\d))|[\s_.,'’\u200b\u2010-\u2015-]+")
 
 
 @dataclass(frozen=True)
@@ -30,16 +35,23 @@ class Conduct:
         return {
             "rater": rater.pseudonym,
             **(identity if named else {}),
-            "status": "imported" if not rater.token else "finished" if rater.finished_at else "unfinished",
+            "status": rater.status,
             "answered": self.answered,
             "median_seconds": self.median_seconds,
             "checks_passed": rater.checks_passed,
             "checks_failed": rater.checks_failed,
             "flags": self.flags,
+            "same_browser_as": rater.same_browser_as,
             "excluded": rater.excluded,
             "joined_at": rater.joined_at.isoformat(timespec="seconds"),
             "finished_at": rater.finished_at and rater.finished_at.isoformat(timespec="seconds"),
         }
+
+
+def loose_id(name: str) -> str:
+    """Returns what the spellings of one id share. "Zoë Lee" and "zoe_lee" match, but "1-23" and "12-3" do not."""
+    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", name).casefold())
+    return _SEPARATORS.sub(lambda found: "-" if found["in_number"] else "", plain) or name
 
 
 def conduct(snapshot: Snapshot) -> dict[str, Conduct]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from core.studies.plan import Plan
+from core.studies.plan import Design, Plan
 
 RELEVANCE = "relevance"
 """The criterion that is asked only of outputs with an attribute."""
@@ -16,6 +16,10 @@ SCALE = (1, 2, 3, 4, 5)
 WIN, TIE, LOSS = 1, 2, 3
 OUTCOMES = {WIN: "win", TIE: "tie", LOSS: "loss"}
 """The outcomes of a preference, from the side of the unit's `system` against its `versus`."""
+KEEP = "keep"
+"""The one criterion of the keep design. Its answer is KEPT, or else the number of a reason."""
+KEPT = 1
+REASONS = dict(enumerate(("grammar", "flow", "fact", "tone", "filler", "meaning", "other"), KEPT + 1))
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,7 @@ class Output:
     attribute: str = ""
     context: str = ""
     origin: dict[str, Any] = field(default_factory=dict)
-    """For a fill made here: its draft, seed, settings and versions."""
+    """What is known of the request: its draft and group, and for a fill made here its seed, settings and versions."""
 
 
 class Unit(NamedTuple):
@@ -82,6 +86,19 @@ class Rater:
     imported_flags: list[str]
     checks_passed: int
     checks_failed: int
+    screened_out: bool
+    cut_short: bool
+    """Whether they took the completion code before the end of their list, because the study had closed."""
+    same_browser_as: str | None
+    """The pseudonym of an earlier rater who used the browser in which this one joined."""
+
+    @property
+    def status(self) -> str:
+        if not self.token:
+            return "imported"
+        if self.screened_out:
+            return "screened-out"
+        return "cut-short" if self.cut_short else "finished" if self.finished_at else "unfinished"
 
 
 class Rating(NamedTuple):
@@ -107,8 +124,8 @@ class Snapshot:
     units: list[Unit]
     raters: list[Rater]
     ratings: list[Rating]
-    held: int
-    """Units that raters have been given and have not yet answered."""
+    held: dict[Unit, int]
+    """For each unit, how many raters who are not excluded have it reserved and have not yet answered."""
 
 
 class ForeignRating(NamedTuple):
@@ -131,3 +148,4 @@ class ForeignRatings:
     simulated: bool
     missing: int
     """Rows without a rating."""
+    design: Design

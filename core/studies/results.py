@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from core.studies import statistics
-from core.studies.records import LOSS, SCALE, TIE, WIN, Rating
+from core.studies.records import KEPT, LOSS, REASONS, SCALE, TIE, WIN, Rating
 from core.studies.statistics import Estimate, Sample
 
 EVEN = 0.5
@@ -15,7 +15,7 @@ EVEN = 0.5
 
 @dataclass(frozen=True)
 class Score:
-    """A mean rating or, in the preference design, a win rate over all of the system's pairs. A tie is half a win."""
+    """A mean rating, a keep rate, or a win rate over all of the system's pairs, in which a tie is half a win."""
 
     criterion: str
     system: str
@@ -26,7 +26,7 @@ class Score:
     items: int
     raters: int
     counts: list[int]
-    """How many ratings were 1 to 5; or the wins, ties and losses."""
+    """How many ratings were 1 to 5; or the wins, ties and losses; or the keeps, and then each reason not to keep."""
 
 
 @dataclass
@@ -35,7 +35,7 @@ class Comparison:
     system: str
     versus: str
     estimate: float
-    """The difference of the two means; or the system's win rate against versus."""
+    """The difference of the two means or keep rates; or the system's win rate against versus."""
     low: float | None
     high: float | None
     error: float | None
@@ -54,13 +54,17 @@ class Results:
     alpha: dict[str, float | None] = field(default_factory=dict)
 
 
-def analyse(ratings: Sequence[Rating], criteria: Sequence[str], systems: Sequence[str]) -> Results:
-    """Returns results in the order of `criteria` and `systems`, leaving out any that have no rating."""
+def analyse(ratings: Sequence[Rating], criteria: Sequence[str], systems: Sequence[str], keep: bool = False) -> Results:
+    """Returns results in the order of `criteria` and `systems`, leaving out any that have no rating.
+
+    With `keep`, the ratings are answers of the keep design.
+    """
     results = Results()
     for criterion in criteria:
         if own := [rating for rating in ratings if rating.criterion == criterion]:
             columns = _Columns(criterion, own, systems)
-            (columns.add_preferences if own[0].unit.versus else columns.add_ratings)(results)
+            add = columns.add_preferences if own[0].unit.versus else columns.add_keeps if keep else columns.add_ratings
+            add(results)
     for comparison, p in zip(results.comparisons, statistics.adjust([c.p for c in results.comparisons]), strict=True):
         comparison.adjusted_p, comparison.significant = p, p is not None and p <= statistics.FALSE_DISCOVERY_RATE
     return results
@@ -81,10 +85,21 @@ class _Columns:
 
     def add_ratings(self, results: Results) -> None:
         results.alpha[self._criterion] = statistics.alpha(self._units, self._values, "ordinal")
-        samples = {self._systems[n]: self._sample(self._values, self._first == n) for n in np.unique(self._first)}
+        samples = self._by_system(self._values)
         for system, sample in samples.items():
-            results.scores.append(self._score(system, sample, SCALE))
-        span = SCALE[-1] - SCALE[0]
+            results.scores.append(self._score(system, sample, statistics.mean(sample), SCALE, _counts(sample, SCALE)))
+        self._add_differences(results, samples, SCALE[-1] - SCALE[0])
+
+    def add_keeps(self, results: Results) -> None:
+        kept = (self._values == KEPT).astype(float)
+        results.alpha[self._criterion] = statistics.alpha(self._units, kept, "nominal")
+        samples, answers = self._by_system(kept), self._by_system(self._values)
+        for system, sample in samples.items():
+            counts = _counts(answers[system], (KEPT, *REASONS))
+            results.scores.append(self._score(system, sample, statistics.share(sample), (0, 1), counts))
+        self._add_differences(results, samples, 1)
+
+    def _add_differences(self, results: Results, samples: dict[str, Sample], span: float) -> None:
         for system, versus in combinations(samples, 2):
             estimate = statistics.difference(samples[system], samples[versus])
             results.comparisons.append(self._comparison(system, versus, estimate, (-span, span), None))
@@ -95,7 +110,8 @@ class _Columns:
         won = np.select([self._values == outcome for outcome in (WIN, TIE, LOSS)], points)
         for number in np.union1d(first, second):
             sample = self._sample(np.where(first == number, won, 1 - won), (first == number) | (second == number))
-            results.scores.append(self._score(self._systems[number], sample, points))
+            counts = _counts(sample, points)
+            results.scores.append(self._score(self._systems[number], sample, statistics.mean(sample), points, counts))
         for one, other in np.unique(np.stack([first, second], axis=1), axis=0):
             sample = self._sample(won, (first == one) & (second == other))
             estimate, names = statistics.mean(sample, EVEN), (self._systems[one], self._systems[other])
@@ -104,10 +120,14 @@ class _Columns:
     def _sample(self, values: np.ndarray, chosen: np.ndarray) -> Sample:
         return Sample(values[chosen], self._items[chosen], self._raters[chosen])
 
-    def _score(self, system: str, sample: Sample, scale: Sequence[float]) -> Score:
-        estimate = statistics.mean(sample)
+    def _by_system(self, values: np.ndarray) -> dict[str, Sample]:
+        return {self._systems[n]: self._sample(values, self._first == n) for n in np.unique(self._first)}
+
+    def _score(
+        self, system: str, sample: Sample, estimate: Estimate, scale: Sequence[float], counts: list[int]
+    ) -> Score:
         sizes = len(sample.values), len(np.unique(sample.items)), len(np.unique(sample.raters))
-        return Score(self._criterion, system, estimate.value, *_within(estimate, scale), *sizes, _counts(sample, scale))
+        return Score(self._criterion, system, estimate.value, *_within(estimate, scale), *sizes, counts)
 
     def _comparison(
         self, system: str, versus: str, estimate: Estimate, scale: Sequence[float], counts: list[int] | None

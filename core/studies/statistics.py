@@ -5,7 +5,7 @@ Ratings are not independent: some items are easy, and some raters are kind. So s
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -43,6 +43,27 @@ class Estimate:
 def mean(sample: Sample, null: float = 0.0) -> Estimate:
     """Estimates the mean. The p-value tests the hypothesis that the mean equals `null`."""
     return _estimate([sample], [1], null)
+
+
+def share(sample: Sample) -> Estimate:
+    """Estimates the share of values that are 1, where the rest are 0.
+
+    A symmetric interval fails near 0% and 100%, so this is Wilson's, with the t quantile. Its sample size is the number
+    of independent answers that would give the clustered error, and at most the number of answers. Answers that give no
+    error, such as ones that all agree, count as one for each item.
+    """
+    estimate, items = mean(sample), len(np.unique(sample.items))
+    rate = estimate.value
+    if estimate.error and estimate.df:
+        size, df = min(rate * (1 - rate) / estimate.error**2, len(sample.values)), estimate.df
+    elif items > 1:
+        size, df = items, items - 1
+    else:
+        return estimate
+    pull = float(stats.t.ppf((1 + CONFIDENCE) / 2, df)) ** 2 / size
+    centre, reach = rate + pull / 2, float(np.sqrt(pull * rate * (1 - rate) + pull**2 / 4))
+    low, high = (centre - reach) / (1 + pull), (centre + reach) / (1 + pull)
+    return replace(estimate, low=min(low, rate), high=max(high, rate), p=None)
 
 
 def difference(first: Sample, second: Sample) -> Estimate:

@@ -2,7 +2,8 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import Any
+from os.path import isdir
+from typing import Any, get_args
 
 from core.base.errors import InkfillError
 from core.base.schema import FillRequest, validate
@@ -11,6 +12,7 @@ HUMAN = "human"
 UNMODIFIED = "unmodified"
 GRADIENT = "gradient"
 DEFAULT_METHOD: str = FillRequest.model_fields["method"].default
+METHODS = (*get_args(FillRequest.model_fields["method"].annotation), UNMODIFIED)
 SLIDERS = ("relevance", "fluency")
 DECODING = ("candidates", "beams")
 GRADIENT_SETTINGS = ("alpha", "gamma", "kl", "delta", "iterations")
@@ -75,7 +77,7 @@ ORIGINALS = System(HUMAN, "")
 
 
 def parse_system(asked: str, usual_method: str = DEFAULT_METHOD) -> System:
-    """Parses a system's name. FillRequest checks the method and values here; the engine checks the model later."""
+    """Parses a system's name. The method and settings are checked here, and the engine checks the model later."""
     rest = asked.strip()
     if rest.lower() == HUMAN:
         return ORIGINALS
@@ -84,13 +86,15 @@ def parse_system(asked: str, usual_method: str = DEFAULT_METHOD) -> System:
         settings.setdefault(setting_name(found[1]), number(found[2], asked))
         rest = rest[: found.start()]
     model, colon, method = rest.rpartition(":")
-    if not colon or "/" in method or "\\" in method:  # Any colon belongs to a folder's path, as in C:\models\mine.
+    # A colon may belong to the model, as in lm:OWNER/NAME, lm:FOLDER and C:\models\mine.
+    if not colon or "/" in method or "\\" in method or (method.lower() not in METHODS and isdir(method)):
         model, method = rest, usual_method
     system = System(model.strip(), method.strip().lower() or usual_method)
-    try:
-        system.request(draft="")
-    except InkfillError as error:
-        raise InkfillError(f"In the system {asked}, {error} Or end it in :unmodified.") from None
+    if system.method not in METHODS:
+        raise InkfillError(
+            f"In the system {asked}, method {method!r} is unknown. The methods are: {', '.join(METHODS)}. "
+            "If it is a model's folder, check its path."
+        )
     return system.changed(settings)
 
 

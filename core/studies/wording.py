@@ -1,8 +1,10 @@
 """The text that raters read, none of which names a system. A study stores its own copy when it is created."""
 
+from collections.abc import Mapping
+
 from core.base.errors import InkfillError
 from core.studies.plan import Design, check_name
-from core.studies.records import RELEVANCE, Question
+from core.studies.records import KEEP, RELEVANCE, Question
 
 TITLE = "Rating short texts"
 CONSENT = (
@@ -17,11 +19,18 @@ INSTRUCTIONS: dict[Design, str] = {
     "Judge each question by itself: a text can do well on one and badly on another.",
     "preference": "You will see two texts at a time, A and B. Read both, then say for each question which is better, "
     "or that they are about the same. Their order means nothing.",
+    "keep": "You will see a writer's draft, and a suggested way to complete or reword it. In a draft, ___ or square "
+    "brackets stand for missing words. Imagine that you are that writer, and that you care about the result. Would you "
+    "keep the suggestion just as it is? If you would change anything in it, choose the main reason.",
 }
 DEFAULT_CRITERIA: dict[Design, list[str]] = {
     "ratings": ["fluency", RELEVANCE],
     "preference": ["coherence", "fluency", "informativeness"],
+    "keep": [KEEP],
 }
+KEEP_PROMPT = "Would you keep this as it is?"
+REQUEST = ("draft", "task", "goal", "instruction", "note")
+"""The parts of an output's origin that raters see in the keep design. They are the same for every system."""
 
 PRACTICE_ATTRIBUTE = "sentiment: negative"
 PRACTICE_TEXTS: dict[Design, list[str]] = {
@@ -30,7 +39,9 @@ PRACTICE_TEXTS: dict[Design, list[str]] = {
         "We reached the inn at dusk. It are nice thing. So we drove on to the next town.",
         "We reached the inn at dusk. Its only free room smelled of damp. So we drove on to the next town.",
     ],
+    "keep": ["We reached the inn at dusk. Its only free room were damp. So we drove on to the next town."],
 }
+PRACTICE_REQUEST = {"draft": "We reached the inn at dusk. ___ So we drove on to the next town."}
 
 # For each criterion: the question, the five points of its scale, and the remark on the practice item.
 _RATINGS = {
@@ -87,12 +98,35 @@ _PREFERENCES = {
 }
 _OWN_SCALE = [[label, ""] for label in ("Not at all", "Slightly", "Moderately", "Very", "Extremely")]
 _SIDES = [["A is better", ""], ["About the same", ""], ["B is better", ""]]
+# The answer KEPT, and then one for each of REASONS.
+_KEEP_OPTIONS = [
+    ["Yes, just as it is", "It is correct, it fits, and it does what was asked."],
+    ["No: the language is wrong", "Its grammar is faulty, or its person, tense or spelling is not the draft's."],
+    ["No: it does not follow", "It does not follow from what comes before, or lead to what comes after."],
+    ["No: it gets a fact wrong", "It contradicts the draft or the notes, or the wrong person is speaking."],
+    ["No: the tone is off", "It lacks the tone that was asked for, or a word is forced in to supply it."],
+    ["No: it says nothing", "It is filler, or it repeats what is next to it."],
+    ["No: it changes the meaning", "A rewording adds or alters a name, number, date or claim without being asked."],
+    ["No: for another reason", ""],
+]
+_KEEP_PRACTICE = "It fits the story and has the tone, but “were” is wrong. You would have to change it, so 2 fits."
+_GOALS = {
+    "rephrase": "Say it another way",
+    "shorter": "Make it shorter",
+    "longer": "Make it longer",
+    "simpler": "Make it simpler",
+    "correct": "Correct its mistakes",
+}
 
 
 def question(design: Design, asked: str) -> Question:
     """`asked` is a standard criterion's name, or `NAME=QUESTION`."""
     name, _, prompt = (part.strip() for part in asked.partition("="))
     name = check_name(name, "A criterion's name").lower()
+    if design == "keep":
+        if name != KEEP:
+            raise InkfillError(f"The keep design has one question, so it cannot ask about {name}. Use another design.")
+        return Question(KEEP, prompt or KEEP_PROMPT, _KEEP_OPTIONS, _KEEP_PRACTICE)
     if name in _RATINGS and design == "ratings":
         standard, scale, practice = _RATINGS[name]
         return Question(name, prompt or standard, scale, practice)
@@ -108,12 +142,22 @@ def question(design: Design, asked: str) -> Question:
 
 def check_texts(design: Design, expected: int) -> list[str]:
     """An attention check. It says plainly what to answer, so a rater who reads it cannot fail."""
-    answer = str(expected) if design == "ratings" else f"“{_SIDES[expected - 1][0]}”"
+    answer = f"“{_SIDES[expected - 1][0]}”" if design == "preference" else str(expected)
     text = f"This one checks that you are reading, so please choose {answer} for every question below."
-    return [text] if design == "ratings" else [text, text]
+    return [text, text] if design == "preference" else [text]
 
 
 def shown_attribute(attribute: str) -> str:
-    """`sentiment:very-negative` as "sentiment: very negative". Free text is left as it is."""
-    name, colon, label = attribute.partition(":")
-    return f"{name}: {label.replace('-', ' ')}" if colon and " " not in attribute else attribute
+    """Puts a space after the colon of `NAME:LABEL`. Free text is left as it is."""
+    return attribute if " " in attribute else attribute.replace(":", ": ", 1)
+
+
+def asked_for(attribute: str, request: Mapping[str, str]) -> list[list[str]]:
+    """Returns what the writer asked for, as a heading and a text for each part that there is."""
+    parts = {
+        "Task": _GOALS.get(request.get("goal", ""), "Reword it") if request.get("task") == "rewrite" else "",
+        "Tone or topic": attribute,
+        "Instruction": request.get("instruction", ""),
+        "The writer's notes": request.get("note", ""),
+    }
+    return [[heading, text] for heading, text in parts.items() if text]

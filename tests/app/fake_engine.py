@@ -24,6 +24,11 @@ class FakeLibrary:
     def list(self):
         return [SimpleNamespace(name="sentiment", labels=LABELS, version=1)]
 
+    def live(self, name):
+        if name != "sentiment":
+            raise InkfillError(f"There is no attribute {name}.")
+        return SimpleNamespace(shown={label: label.replace("-", " ") for label in LABELS}), 1
+
 
 def leaning(attributes):
     for attribute in attributes:

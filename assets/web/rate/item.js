@@ -1,50 +1,47 @@
 // One text or pair with its questions. A digit answers the current question and moves to the next.
 
 import { element } from "../dom.js";
+import { additions, differences } from "./marks.js";
 
-const WORDS = /\s+|\S+/g;
+const marked = (pieces) => pieces.map((piece, index) => (index % 2 ? element("mark", {}, piece) : piece));
 
-/** If two texts are mostly the same, marks the part between their common beginning and their common end. */
-function marked(texts) {
-  const [a, b] = texts.map((text) => text.match(WORDS));
-  if (!b || texts[0] === texts[1]) return texts;
-  const shorter = Math.min(a.length, b.length);
-  let [start, end] = [0, 0];
-  while (start < shorter && a[start] === b[start]) start++;
-  while (start + end < shorter && a.at(-1 - end) === b.at(-1 - end)) end++;
-  if (3 * (start + end) < shorter) return texts;
-  return [a, b].map((words) => [
-    words.slice(0, start).join(""),
-    element("mark", {}, words.slice(start, words.length - end).join("")),
-    words.slice(words.length - end).join(""),
-  ]);
-}
-
-function passage(heading, text, kind = "") {
+function passage(heading, text, kind = "", more = null) {
   const title = heading && element("h3", {}, heading);
-  return element("section", { class: `card ${kind}` }, title, element("p", { class: "text", dir: "auto" }, text));
+  const words = element("p", { class: "text", dir: "auto" }, text);
+  return element("section", { class: `card ${kind}` }, title, words, more);
 }
 
-function questionSet({ criterion, prompt, options }, index, item) {
+/** Returns the cards for an item, in rows: what the writer had and asked for, and then what is to be judged. */
+function passages({ texts, context, draft, asked }) {
+  const terms = asked?.flatMap(([heading, text]) => [element("dt", {}, heading), element("dd", {}, text)]);
+  const request = terms?.length ? element("dl", {}, terms) : null;
+  const judged = draft
+    ? [passage("The suggestion, with its new words marked", marked(additions(draft, texts[0])))]
+    : differences(texts).map((pieces, side) =>
+        passage(texts.length > 1 && `Text ${"AB"[side]}`, marked(pieces), "", request),
+      );
+  const rows = [
+    context && [passage("Context", context, "context")],
+    draft && [passage("The draft", draft, "context", request)],
+  ];
+  return [...rows.filter(Boolean), judged].map((cards) => element("div", { class: "texts" }, cards));
+}
+
+/** Builds one question. `choice` is the number of the option to check, and `aside` follows the question's words. */
+export function questionSet({ prompt, options }, index, choice, aside = null) {
   const option = ([label, description], at) =>
     element(
       "label",
       {},
-      element("input", {
-        type: "radio",
-        name: `q${index}`,
-        value: at + 1,
-        checked: item.choices?.[criterion] === at + 1,
-      }),
+      element("input", { type: "radio", name: `q${index}`, value: at + 1, checked: choice === at + 1 }),
       element("b", {}, `${at + 1}`),
       ` ${label}`,
       description && element("span", { class: "quiet" }, description),
     );
-  const attribute = criterion === "relevance" && element("span", { class: "attribute" }, item.attribute);
   return element(
     "fieldset",
     { tabindex: "-1" },
-    element("legend", {}, `${prompt} `, attribute),
+    element("legend", {}, `${prompt} `, aside),
     element("div", { class: "options" }, options.map(option)),
   );
 }
@@ -52,10 +49,11 @@ function questionSet({ criterion, prompt, options }, index, item) {
 /** Builds the form for one item. `actions` are the buttons below it, and the last of them submits the form. */
 export function itemForm(item, allQuestions, actions) {
   const questions = allQuestions.filter(({ criterion }) => item.criteria.includes(criterion));
-  const sets = questions.map((question, index) => questionSet(question, index, item));
-  const texts = marked(item.texts).map((text, side) => passage(item.texts.length > 1 && `Text ${"AB"[side]}`, text));
-  const context = item.context && element("div", { class: "texts" }, passage("Context", item.context, "context"));
-  const shown = element("div", { class: "shown", tabindex: "-1" }, context, element("div", { class: "texts" }, texts));
+  const sets = questions.map((question, index) => {
+    const attribute = question.criterion === "relevance" && element("span", { class: "attribute" }, item.attribute);
+    return questionSet(question, index, item.choices?.[question.criterion], attribute);
+  });
+  const shown = element("div", { class: "shown", tabindex: "-1" }, passages(item));
   const keys = `Keys: 1 to ${questions[0].options.length} to answer, Enter to go on, Backspace to go back.`;
   const form = element(
     "form",
@@ -78,16 +76,18 @@ export function itemForm(item, allQuestions, actions) {
   };
   moveTo(0);
   sets.forEach((set, index) => set.addEventListener("focusin", () => moveTo(index)));
-  const chosen = (set) => Number(set.querySelector(":checked")?.value);
-  const unanswered = () => sets.find((set) => !chosen(set));
+  const choiceIn = (set) => Number(set.querySelector(":checked")?.value);
+  const unanswered = () => sets.find((set) => !choiceIn(set));
+  const chosen = () => Object.fromEntries(questions.map(({ criterion }, index) => [criterion, choiceIn(sets[index])]));
 
   return {
     form,
+    chosen,
     /** After the last question, the next digit answers the first again, so a mistake can be typed over. */
     press(digit) {
       const radio = sets[current].querySelector(`[value="${digit}"]`);
       if (!radio) return;
-      radio.checked = true;
+      radio.click();
       if (sets[current + 1]) return sets[current + 1].focus();
       (unanswered() ?? actions.at(-1)).focus();
       if (!unanswered()) moveTo(0);
@@ -95,7 +95,7 @@ export function itemForm(item, allQuestions, actions) {
     choices() {
       unanswered()?.focus();
       if (unanswered()) throw new Error("Please answer every question.");
-      return Object.fromEntries(questions.map(({ criterion }, index) => [criterion, chosen(sets[index])]));
+      return chosen();
     },
     showRemarks() {
       sets.forEach((set, index) =>

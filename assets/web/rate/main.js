@@ -1,99 +1,19 @@
-// The rater's way through a study: consent, practice, the texts one at a time, and the completion code.
+// The rater's way through a study once they have a place: practice, the texts one at a time, and the completion code.
 
 import { $, element } from "../dom.js";
-import { call } from "../wire.js";
-import { hasBegun, knownToken, linkedId, prolific, settle, study, tokenFor } from "./identity.js";
+import { ignoreDoubleClicks } from "../studies/clicks.js";
+import { arrive, followOwnLink } from "./arrival.js";
+import { settle, unsent } from "./identity.js";
 import { itemForm } from "./item.js";
-
-const PATIENCE = 45_000;
-const OFFLINE = "The server did not answer, so that was not confirmed. Earlier answers are safe. Please try again.";
-const RETURN = prolific ? " Please return your submission on Prolific." : "";
+import { actions, ask, attempt, button, card, onward, prose, show, toProlific } from "./screen.js";
 
 let about, token;
-let screen = {};
-let busy = false;
 
-async function ask(route, body = {}) {
-  try {
-    return await call(`rating/${route}`, { study, ...body }, AbortSignal.timeout(PATIENCE));
-  } catch (error) {
-    throw error.status === 400 ? error : new Error(OFFLINE);
-  }
-}
-
-/** Runs one action at a time. A failure is shown as a message, and the screen stays as it was. */
-async function attempt(action) {
-  if (busy) return;
-  busy = true;
-  $("fault").textContent = "";
-  $("screen").ariaBusy = "true";
-  try {
-    await action();
-  } catch (error) {
-    $("fault").textContent = error.message;
-    $("fault").scrollIntoView({ block: "nearest" });
-  } finally {
-    busy = false;
-    $("screen").ariaBusy = "false";
-  }
-}
-
-/** Shows `next.form`. Enter then calls `next.submit`, Backspace `next.back`, and a digit `next.press`. */
-function show(next, count = "", progress = null) {
-  screen = next;
-  next.form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    attempt(next.submit);
-  });
-  $("screen").replaceChildren(next.form);
-  $("count").textContent = count;
-  $("progress").hidden = !progress;
-  if (progress) Object.assign($("progress"), { max: progress.total, value: progress.answered });
-  $("help").hidden = !progress;
-  scrollTo(0, 0);
-  next.form.querySelector("[tabindex]").focus({ preventScroll: true });
-}
-
-const card = (heading, ...parts) =>
-  element("form", { class: "card" }, element("h2", { tabindex: "-1" }, heading), ...parts);
-const prose = (text) => element("p", { class: "prose" }, text);
-const actions = (...buttons) => element("div", { class: "actions" }, buttons);
-const onward = (label) => element("button", { class: "primary onward" }, label);
-const button = (label, action) =>
-  element("button", { type: "button", disabled: !action, onclick: () => attempt(action) }, label);
-
-function showConsent() {
-  if (about.refusal && !prolific && !hasBegun()) return show({ form: card("Sorry", prose(about.refusal)) });
-  const agree = onward("I agree");
-  const onkeydown = (event) => event.key === "Enter" && (event.preventDefault(), agree.focus());
-  const id = element("input", {
-    value: linkedId,
-    required: "",
-    maxlength: 200,
-    readonly: Boolean(prolific),
-    onkeydown,
-  });
-  const submit = async () => {
-    const joined = await ask("join", { rater: id.value, token: tokenFor(id.value), consent: true, prolific });
-    token = joined.token;
-    await resume(joined);
-  };
-  const decline = () =>
-    show({ form: card("Thank you", prose(`Nothing has been stored. You can close this page.${RETURN}`)) });
-  const form = card(
-    "Before you begin",
-    about.simulated && prose("This is a simulated study. Answers given here are not used as results."),
-    about.refusal && prose(about.refusal + RETURN),
-    prose(about.consent),
-    element("label", {}, prolific ? "Your Prolific id" : "Your rater id", id),
-    actions(button("I do not agree", decline), agree),
-  );
-  show({ form, submit });
-}
-
-async function resume(state) {
+/** `joining` is true if the rater has just consented, and false if they are coming back. */
+async function enter(state, joining = false) {
+  token = state.token;
   $("own-link").value = settle(state.rater, token);
-  if (state.code) showState(state);
+  if ("code" in state) showEnding(state, joining && state.screened_out);
   else if (state.answered) await visit();
   else showInstructions(state);
 }
@@ -120,19 +40,44 @@ function showPractice(total) {
 }
 
 const visit = async (position) => showState(await ask("view", { token, position }));
+const finish = async () => showEnding(await ask("finish", { token }), true);
 
 function showState(state) {
-  if (state.code) showCode(state.code);
+  if ("code" in state) showEnding(state);
   else if (state.item) showItem(state);
+  else if (state.answered < state.total) showClosed(state);
   else showEnd(state);
 }
 
 function showItem(state) {
   const { position, revision } = state.item;
   const back = position > 1 ? () => visit(position - 1) : null;
-  const item = itemForm(state.item, about.questions, [button("Back", back), onward("Next")]);
-  const submit = async () => showState(await ask("answer", { token, position, revision, choices: item.choices() }));
+  const shown = { ...state.item, choices: unsent(token, state.item) ?? state.item.choices };
+  const item = itemForm(shown, about.questions, [button("Back", back), onward("Next")]);
+  item.form.addEventListener("change", () => unsent(token, state.item, item.chosen()));
+  const submit = async () => {
+    const next = await ask("answer", { token, position, revision, choices: item.choices() });
+    unsent(token, state.item, null);
+    showState(next);
+  };
   show({ ...item, submit, back }, `${position} of ${state.total}`, state);
+}
+
+function showClosed(state) {
+  const back = () => visit(state.answered);
+  const checkAgain = async () => {
+    const now = await ask("view", { token });
+    if (!now.item && now.answered < now.total) throw new Error("The study is still closed.");
+    showState(now);
+  };
+  const form = card(
+    "The study has closed",
+    prose(
+      "Your answers are saved, and you can take your completion code now. If the study opens again, you can go on.",
+    ),
+    actions(button("Back", back), button("See if it has opened", checkAgain), onward("Finish")),
+  );
+  show({ form, back, submit: finish }, `${state.answered} of ${state.total} answered`, state);
 }
 
 function showEnd(state) {
@@ -142,55 +87,36 @@ function showEnd(state) {
     prose("Finish to get your completion code. After that, your answers cannot change."),
     actions(button("Back", back), onward("Finish")),
   );
-  show({ form, back, submit: async () => showState(await ask("finish", { token })) }, "All answered", state);
+  show({ form, back, submit: finish }, "All answered", state);
 }
 
-function showCode(code) {
+/** With `leave`, a participant from Prolific is sent back there. The code stays on the page in case that fails. */
+function showEnding({ code, redirect, screened_out: screenedOut, answered, total }, leave = false) {
   const copy = button("Copy the code", async () => {
     await navigator.clipboard.writeText(code);
     copy.textContent = "Copied";
   });
+  const outcome = screenedOut ? "This study is not a match for you, so it ends here." : "Your answers are saved.";
+  const withoutCode = redirect === "" && prose("Please go back to Prolific, and message the researcher about payment.");
   const form = card(
     "Thank you",
-    prose(
-      `Your answers are saved. ${prolific ? "Enter this completion code on Prolific:" : "Your completion code is:"}`,
-    ),
-    element("p", { id: "code" }, code),
-    navigator.clipboard && actions(copy),
+    prose(code ? `${outcome} Your completion code is:` : outcome),
+    code ? element("p", { id: "code" }, code) : withoutCode,
+    total && prose(`The study is open again. You had answered ${answered} of ${total}, and you can go on if you wish.`),
+    actions(code && navigator.clipboard && copy, redirect && toProlific(redirect), total && onward("Go on")),
   );
-  show({ form });
+  show({ form, submit: total && (() => visit()) });
+  if (leave && redirect) location.assign(redirect);
 }
 
-document.addEventListener("keydown", (event) => {
-  const target = /** @type {Element} */ (event.target);
-  if (event.ctrlKey || event.metaKey || event.altKey || target.matches("input:not([type=radio])")) return;
-  // On some layouts the row of digits types other signs unless Shift is held.
-  const digit = /^\d$/.test(event.key) ? event.key : /^Digit(\d)$/.exec(event.code)?.[1];
-  const agreeing = !token; // Consent needs a deliberate press of its button.
-  let action;
-  if (digit && screen.press) action = () => screen.press(digit);
-  else if (event.key === "Backspace" && screen.back) action = () => attempt(screen.back);
-  else if (event.key === "Enter" && screen.submit && !agreeing && !target.matches("[type=button], summary")) {
-    action = () => attempt(screen.submit);
-  }
-  if (!action) return;
-  event.preventDefault();
-  if (!event.repeat && !busy) action();
-});
-
+ignoreDoubleClicks();
 $("own-link").addEventListener("focus", ({ target }) => target.select());
+// A rater's own link differs from the study's only after the #, so pasting it in the address bar loads no new page.
+addEventListener("hashchange", () => about && location.hash && attempt(() => followOwnLink(location.hash)));
 
 attempt(async () => {
   about = await ask("about");
   document.title = $("title").textContent = about.title;
   $("instructions").textContent = about.instructions;
-  const known = knownToken();
-  const state =
-    known &&
-    (await ask("progress", { token: known }).catch((error) => {
-      if (error.status !== 400) throw error;
-    }));
-  if (!state) return showConsent();
-  token = known;
-  await resume(state);
+  await arrive(about, enter);
 });

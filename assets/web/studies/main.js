@@ -4,6 +4,7 @@ import "../theme.js";
 import { $, element, when } from "../dom.js";
 import { requireOwner } from "../owner.js";
 import { call } from "../wire.js";
+import { ignoreDoubleClicks } from "./clicks.js";
 import { prepareForm } from "./create.js";
 import { addressOf, attempt, table, tell, upload } from "./parts.js";
 import { showReport } from "./report.js";
@@ -16,23 +17,26 @@ function drawList() {
     study.design,
     study.status,
     when(study.created_at),
-    `${study.raters}`,
+    `${study.counted}`,
     study.wanted ? `${study.answered} of ${study.wanted}` : `${study.answered}`,
   ]);
   const columns = ["Name", "Design", "Status", "Created", "Raters", "Judgements"];
   $("studies").replaceChildren(rows.length ? table({ columns, rows, names: 4 }, "Studies") : "No studies yet.");
 }
 
+const showOnly = (shown) => ["home", "new", "report", "missing"].forEach((id) => ($(id).hidden = id !== shown));
+
 async function follow() {
   const address = new URLSearchParams(location.hash.slice(1));
-  const shown = address.has("study") ? "report" : address.has("new") ? "new" : "home";
-  for (const id of ["home", "new", "report"]) $(id).hidden = id !== shown;
-  if (shown === "report") await showReport(address.get("study"), site);
-  if (shown === "home") {
+  showOnly(address.has("study") ? "report" : address.has("new") ? "new" : "home");
+  if (address.has("study")) await showReport(address.get("study"), site, () => showOnly("missing"));
+  else {
     site = await call("studies/list");
+    prepareForm(site);
     drawList();
   }
-  if (!$(shown).contains(document.activeElement)) $(shown).querySelector("h2")?.focus();
+  const shown = /** @type {HTMLElement} */ (document.querySelector("main:not([hidden])"));
+  if (!shown.contains(document.activeElement)) shown.querySelector("h2")?.focus();
 }
 
 async function importRatings({ target }) {
@@ -52,6 +56,7 @@ async function importRatings({ target }) {
   tell(message);
 }
 
+ignoreDoubleClicks();
 $("message").lastElementChild.addEventListener("click", () => tell(""));
 $("show-new").addEventListener("click", () => (location.hash = "new"));
 $("show-import").addEventListener("click", () => {

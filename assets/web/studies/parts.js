@@ -44,7 +44,11 @@ export function table({ title = undefined, columns, rows, names }, label = title
     element(
       "tr",
       {},
-      cells.map((cell, index) => element(tag, { class: index >= names && "figure" }, cell)),
+      cells.map((cell, index) =>
+        index < names
+          ? element(tag, {}, element("div", { class: "name" }, cell))
+          : element(tag, { class: "figure" }, cell),
+      ),
     );
   return element(
     "div",
@@ -64,39 +68,39 @@ export function table({ title = undefined, columns, rows, names }, label = title
 }
 
 const NUMBERS = {
-  target: "Raters for each text or pair",
-  cap: "Most for one rater",
-  checks: "Attention checks each",
-  min_seconds: "Flag if faster than, seconds",
-  hold_minutes: "Reassign after, minutes",
+  target: ["Raters for each text or pair", { min: 1 }],
+  cap: ["Most for one rater", { min: 1 }],
+  checks: ["Attention checks each", { min: 0 }],
+  min_seconds: ["Flag if faster than, seconds", { min: 0, step: "any" }],
+  hold_minutes: ["Reassign after, minutes", { min: 0, step: "any" }],
 };
 
 /** Builds the plan's fields that concern raters, except those in `fixed`. `readSettings` reads them back. */
 export function settingFields(plan, fixed = []) {
   const field = (label, control) => element("label", { class: "field" }, label, control);
-  const input = (name, more) => element("input", { name, value: plan[name], "data-setting": "", ...more });
-  const area = (name, rows) => element("textarea", { name, rows, "data-setting": "" }, plan[name]);
+  const named = (name) => ({ name, "data-setting": "", "data-key": name });
+  const input = (name, more) => element("input", { ...named(name), value: plan[name], ...more });
+  const area = (name, rows) => element("textarea", { ...named(name), rows }, plan[name]);
+  const folded = (summary, ...fields) =>
+    element("details", {}, element("summary", {}, summary), element("div", {}, fields));
   const numbers = Object.entries(NUMBERS).filter(([name]) => !fixed.includes(name));
   return [
     element(
       "div",
       { class: "grid" },
-      numbers.map(([name, label]) =>
-        field(label, input(name, { type: "number", min: "0", step: "any", required: "" })),
-      ),
+      numbers.map(([name, [label, range]]) => field(label, input(name, { type: "number", required: "", ...range }))),
     ),
     field("Completion code, such as the one that Prolific gives you", input("code", { placeholder: "Random" })),
-    element(
-      "details",
-      {},
-      element("summary", {}, "What raters read"),
-      element(
-        "div",
-        {},
-        field("Title", input("title")),
-        field("Consent. Add who you are, how to reach you, and what your ethics board requires.", area("consent", 7)),
-        field("Instructions", area("instructions", 4)),
-      ),
+    folded(
+      "Prolific’s other codes",
+      field("For those whom a screening question rules out", input("screen_out_code")),
+      field("For those who decline, or find the study full or closed", input("return_code")),
+    ),
+    folded(
+      "What raters read",
+      field("Title", input("title")),
+      field("Consent. Add who you are, how to reach you, and what your ethics board requires.", area("consent", 7)),
+      field("Instructions", area("instructions", 4)),
     ),
   ];
 }

@@ -3,27 +3,31 @@
 import { $, deleteButton, download, element, redraw } from "../dom.js";
 import { call, post } from "../wire.js";
 import { attempt, readSettings, settingFields, table, tell } from "./parts.js";
+import { keepTyped } from "./typed.js";
 
-const PROLIFIC = "&PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}";
 const LOCAL =
   "This Inkfill serves only your own computer. For other raters, start it with --public and an owner’s password.";
 
-let name, site;
+let name, site, showMissing;
 let withoutFlagged = false;
 let latest = 0;
 let plotAddress = "";
 
-export function showReport(chosen, given) {
+/** `onMissing` is called if the study does not exist, or turns out later to have been deleted. */
+export function showReport(chosen, given, onMissing) {
   if (chosen !== name) withoutFlagged = false;
-  [name, site] = [chosen, given];
+  [name, site, showMissing] = [chosen, given, onMissing];
   $("report").replaceChildren();
   return draw();
 }
 
 async function draw() {
   const turn = ++latest;
-  const report = await call("studies/report", { name, without_flagged: withoutFlagged });
-  if (turn !== latest) return;
+  const report = await call("studies/report", { name, without_flagged: withoutFlagged }).catch((error) => {
+    if (error.code !== "no-study") throw error;
+  });
+  if (turn !== latest || $("report").hidden) return;
+  if (!report) return showMissing();
   const plot = $("plot") ?? element("img", { id: "plot", alt: "The first table as a plot, with how the answers fell" });
   const cards = [
     overview(report),
@@ -99,7 +103,7 @@ function overview(report) {
     element("p", {}, report.summary),
     link && [
       copyable("Link for raters", link),
-      copyable("Link for Prolific", link + PROLIFIC),
+      copyable("Link for Prolific", link + report.prolific_parameters),
       element(
         "p",
         { class: "quiet" },
@@ -120,9 +124,8 @@ function results(report, plot) {
   return card(
     "Results",
     !report.simulated &&
-      report.progress.flagged > 0 &&
+      (report.progress.flagged > 0 || withoutFlagged) &&
       element("label", { class: "check" }, box, "Leave flagged raters out"),
-    !scores && !report.simulated && element("p", { class: "quiet" }, "There are no ratings to report yet."),
     report.notes.length > 0 &&
       element(
         "ul",
@@ -142,11 +145,15 @@ const methods = (report) =>
   );
 
 function raters(report) {
+  const ids = new Map(report.raters.map(({ rater, id }) => [rater, id]));
   const cells = ({ id, rater, token, excluded, checks_passed: passed, checks_failed: failed, ...rest }) => [
     id,
     rater,
-    excluded ? "excluded" : rest.status,
-    rest.flags.join(", ").replaceAll("-", " "),
+    excluded ? "excluded" : rest.status.replaceAll("-", " "),
+    [
+      ...rest.flags.map((flag) => flag.replaceAll("-", " ")),
+      ...(rest.same_browser_as ? [`same browser as ${ids.get(rest.same_browser_as)}`] : []),
+    ].join(", "),
     `${rest.answered}`,
     rest.median_seconds?.toFixed(1) ?? "–",
     passed + failed ? `${passed} of ${passed + failed}` : "–",
@@ -156,7 +163,16 @@ function raters(report) {
       button(excluded ? "Count again" : "Exclude", () => change("exclude", { rater, excluded: !excluded }), rater),
     ],
   ];
-  const columns = ["Id", "Pseudonym", "Status", "Flags", "Answered", "Median seconds", "Checks passed", "Actions"];
+  const columns = [
+    "Id",
+    "Pseudonym",
+    "Status",
+    "Flags and remarks",
+    "Answered",
+    "Median seconds",
+    "Checks passed",
+    "Actions",
+  ];
   return (
     report.raters.length > 0 &&
     card(
@@ -208,18 +224,40 @@ function data(report) {
 }
 
 function settings(report) {
-  const onsubmit = attempt(async ({ target }) => {
-    await change("adjust", { changes: readSettings(target) });
-    tell("Saved.");
-  });
   const remove = attempt(async () => {
     await call("studies/delete", { name });
     location.hash = "";
   });
-  const save = element("button", { class: "outline", "data-key": "save" }, "Save the settings");
   return card(
     "Settings",
-    report.path && element("form", { class: "stack", onsubmit }, settingFields(report.plan, ["checks"]), row(save)),
+    report.path && settingsForm(report),
     row(element("span", { class: "spacer quiet" }, "Deleting a study deletes its ratings too."), deleteButton(remove)),
   );
+}
+
+/** Changes that are not saved outlast a redraw and a reload, and are marked as unsaved. */
+function settingsForm(report) {
+  const onsubmit = attempt(async () => {
+    const sent = JSON.stringify(typed.changes());
+    const changes = Object.entries(readSettings(form)).filter(([setting]) => setting in typed.changes());
+    await call("studies/adjust", { name, changes: Object.fromEntries(changes) });
+    if (JSON.stringify(typed.changes()) === sent) typed.forget();
+    await draw();
+    tell("Saved.");
+  });
+  const save = element("button", { class: "outline", "data-key": "save" }, "Save the settings");
+  const discard = button("Discard the changes", () => (typed.forget(), draw()));
+  const unsaved = row(element("span", { class: "quiet", role: "status" }, "These changes are not saved yet."), discard);
+  const form = element(
+    "form",
+    { class: "stack", onsubmit },
+    settingFields(report.plan, ["checks"]),
+    row(save, unsaved),
+  );
+  const typed = keepTyped(form, report.path);
+  const mark = () => (unsaved.hidden = !Object.keys(typed.changes()).length);
+  form.addEventListener("input", mark);
+  typed.restore();
+  mark();
+  return form;
 }

@@ -103,3 +103,12 @@ def test_commands_without_drafts_import_neither_torch_nor_gradio(pytestconfig):
     )
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
+
+
+def test_raters_see_a_label_s_readable_name_and_other_labels_as_typed(inkfill, store):
+    Path("labels.csv").write_text("item,system,text,attribute\n1,a,One.,sentiment:very-negative\n2,a,Two.,mark:-1\n")
+    screen = ["--screen", "Do you write? | +Yes | No", "--screen-out-code", "OUT"]
+    assert inkfill("study", "create", "pilot", "--file", "labels.csv", "--design", "keep", *screen).status == 0
+    sitter = Sitter(store, store.studies.snapshot("pilot").study, "ann", choices=[1])
+    shown = {item["asked"][0][1] for item in (sitter.item, sitter.answer(1))}
+    assert shown == {"sentiment: very negative", "mark: -1"}

@@ -3,11 +3,14 @@
 import csv
 import io
 from pathlib import Path
+from types import SimpleNamespace
 
-import pytest
 from playwright.sync_api import expect
 
+from core.studies.outputs import read_outputs
 from core.studies.records import WIN
+from tests.app.page import studying
+from tests.app.page.studying import at, click, practise, press, upload
 from tests.core.studies.making import Sitter, asked_for, create, outputs
 
 LITERAL = "<img src=x onerror=alert(1)> costs ${1+1} & **more**"
@@ -15,48 +18,7 @@ SYSTEMS = ["steered", "unmodified", "human"]
 OUTPUTS = [("secret-item", system, f"=Text {number}: {LITERAL}") for number, system in enumerate(SYSTEMS)]
 
 
-@pytest.fixture
-def new_page(context):
-    pages, faults = [], []
-
-    def new_page():
-        pages.append(context.new_page())
-        pages[-1].on("pageerror", lambda error: faults.append(error))
-        pages[-1].on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        return pages[-1]
-
-    yield new_page
-    for page in pages:
-        page.close()
-    assert not faults
-
-
-def upload(header, rows):
-    text = io.StringIO()
-    csv.writer(text).writerows([header.split(), *rows])
-    return {"name": "rows.csv", "mimeType": "text/csv", "buffer": text.getvalue().encode()}
-
-
-def click(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def press(page, keys):
-    for key in keys.split():
-        page.keyboard.press(key)
-
-
-def at(page, count):
-    expect(page.locator("#count")).to_have_text(count)
-
-
-def practise(page, keys):
-    expect(page.get_by_role("heading", name="Instructions")).to_be_focused()
-    press(page, "Enter")
-    expect(page.locator("#count")).to_contain_text("Practice")
-    press(page, f"{keys} Enter")
-    expect(page.locator(".remark").first).to_be_visible()
-    press(page, "Enter")
+new_page = studying.new_page
 
 
 def test_a_blind_study_from_creation_to_report(server, store, new_page):
@@ -70,9 +32,9 @@ def test_a_blind_study_from_creation_to_report(server, store, new_page):
     owner.get_by_label("Raters for each").fill("2")
     owner.get_by_label("Completion code").fill("C0DE")
     click(owner, "Create the study")
-    link = owner.get_by_label("Link for Prolific").input_value()
-    for name, value in (("PROLIFIC_PID", "5f3c"), ("STUDY_ID", "60aa"), ("SESSION_ID", "0b7e")):
-        link = link.replace(f"{{{{%{name}%}}}}", value)
+    link = owner.get_by_label("Link for raters").input_value()
+    ids = "&PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
+    expect(owner.get_by_label("Link for Prolific")).to_have_value(link + ids)
 
     rater, traffic = new_page(), []
 
@@ -82,8 +44,8 @@ def test_a_blind_study_from_creation_to_report(server, store, new_page):
         route.fulfill(response=answer)
 
     rater.route("**/*", record)
-    rater.goto(link)
-    expect(rater.get_by_label("Your Prolific id")).to_have_value("5f3c")
+    rater.goto(f"{link}&rater=5f3c")
+    expect(rater.get_by_label("Your rater id")).to_have_value("5f3c")
     assert not store.studies.snapshot("secret-name").raters
     click(rater, "I agree")
     practise(rater, "3 5")
@@ -116,8 +78,8 @@ def test_a_blind_study_from_creation_to_report(server, store, new_page):
     assert all(line.startswith(server.url) for line in traffic)
 
     snapshot = store.studies.snapshot("secret-name")
-    [paid] = snapshot.raters
-    assert (paid.name, paid.prolific_study, paid.prolific_session, paid.checks_passed) == ("5f3c", "60aa", "0b7e", 1)
+    [joined] = snapshot.raters
+    assert (joined.name, joined.checks_passed) == ("5f3c", 1)
     Sitter(store, snapshot.study, "<b>second</b>").rate_all(lambda texts: max(1, 4 - 2 * int(texts[0][6])))
     click(owner, "Refresh")
     expect(owner.locator("#report")).to_contain_text("3 of 3 texts are at the target of 2")
@@ -197,3 +159,66 @@ def test_the_owner_fills_drafts_imports_and_deletes(server, store, new_page):
     click(page, "Import")
     expect(page.locator("#message")).to_contain_text("added 1 rating")
     expect(page.locator("#report")).to_contain_text("are not results")
+
+
+def test_no_form_loses_what_the_owner_typed(server, store, new_page, monkeypatch):
+    page = new_page()
+    page.goto(f"{server.url}/studies#new")
+    page.get_by_label("Name, which").fill("keeps")
+    page.get_by_label("Drafts, filled here").check()
+    page.get_by_label("Drafts, one a line").fill("The room was ___.")
+    page.get_by_label("Keep rate", exact=True).check()
+    page.get_by_text("What raters read").click()
+    page.get_by_label("Consent.").fill("Our own consent.")
+    page.goto(f"{server.url}/health")
+    page.go_back()
+    expect(page.get_by_label("Consent.")).to_have_value("Our own consent.")
+    library = server.site.backend.library
+    made = [*library.list(), SimpleNamespace(name="mark", labels=["-1", "1"], version=1)]
+    monkeypatch.setattr(library, "list", lambda: made)
+    menu = page.get_by_label("Attribute, where")
+    menu.focus()
+    expect(menu.locator("[value='mark:-1']")).to_have_count(1)
+    menu.select_option("sentiment:negative")
+    page.get_by_role("button", name="Create the study").dblclick(delay=100)
+
+    code = page.locator("#report").get_by_label("Completion code")
+    code.fill("UNSAVED")
+    expect(page.locator("#message")).to_be_hidden()
+    study = store.studies.snapshot("keeps").study
+    assert (study.plan.design, study.plan.consent) == ("keep", "Our own consent.")
+    store.studies.adjust("keeps", {"target": 1})
+    click(page, "Refresh")
+    expect(page.locator("#report")).to_contain_text("at the target of 1")
+    expect(code).to_have_value("UNSAVED")
+    page.reload()
+    expect(code).to_have_value("UNSAVED")
+    expect(page.get_by_text("not saved yet")).to_be_visible()
+    click(page, "Save the settings")
+    expect(page.get_by_text("not saved yet")).to_be_hidden()
+    saved = store.studies.snapshot("keeps").study.plan
+    assert (saved.code, saved.target) == ("UNSAVED", 1)
+    page.evaluate("location.hash = 'new'")
+    expect(page.get_by_label("Name, which")).to_be_empty()
+
+
+def test_a_keep_study_from_the_rater_s_page_to_the_report(server, store, new_page):
+    rows = "item,system,text,draft,attribute\n1,ours,It was damp.,It was ___.,sentiment:negative\n1,base,It was it.,,\n"
+    study = create(store, read_outputs(rows.encode(), "rows.csv"), design="keep")
+    page = new_page()
+    page.goto(f"{server.url}{study.path}&rater={'x' * 200}")
+    click(page, "I agree")
+    practise(page, "2")
+    for position in (1, 2):
+        at(page, f"{position} of 2")
+        expect(page.locator(".context")).to_have_text("The draftIt was ___.Tone or topicsentiment: negative")
+        press(page, {"damp": "1 Enter", "it": "6 Enter"}[page.locator("mark").text_content()])
+    at(page, "All answered")
+    page.goto(f"{server.url}/studies#study=pilot")
+    expect(page.get_by_role("row", name="ours 1 of 1 100.0%")).to_be_visible()
+    expect(page.get_by_role("row", name="base 0 0 0 0 1 0 0")).to_be_visible()
+    exclude = page.get_by_role("button", name="Exclude").bounding_box()
+    assert exclude["x"] + exclude["width"] < page.viewport_size["width"]
+    store.studies.delete("pilot")
+    click(page, "Refresh")
+    expect(page.get_by_role("heading", name="There is no such study")).to_be_visible()

@@ -9,8 +9,8 @@ from sqlalchemy import func, select
 from core.base.errors import InkfillError
 from core.store import study_rating
 from core.store.models import Base, now
-from core.store.study_rating import Prolific
 from core.studies import limits
+from core.studies.prolific import Prolific
 from core.studies.raters import conduct
 from core.studies.records import LOSS, WIN, Output
 from tests.core.studies.making import Sitter, asked_for, create, outputs
@@ -92,7 +92,7 @@ def test_relevance_is_asked_only_where_there_is_an_attribute(store):
     study = create(store, [Output("1", "a", "One.", "sentiment:very-negative"), Output("2", "a", "Two.")])
     sitter = Sitter(store, study, "a")
     shown = {item["texts"][0]: (item["attribute"], item["criteria"]) for item in (sitter.item, sitter.answer(3))}
-    assert shown == {"One.": ("sentiment: very negative", ["fluency", "relevance"]), "Two.": ("", ["fluency"])}
+    assert shown == {"One.": ("sentiment: very-negative", ["fluency", "relevance"]), "Two.": ("", ["fluency"])}
 
 
 @pytest.mark.sqlite_only
@@ -188,7 +188,8 @@ def test_excluding_a_rater_frees_their_texts_and_can_be_undone(store):
     assert store.studies.list()[0].answered == 0
     Sitter(store, study, "real").rate_all()
     store.studies.exclude("pilot", [store.studies.snapshot("pilot").raters[0].pseudonym], False)
-    assert store.studies.list()[0].answered == len(judgements(store)) == 4
+    [listed] = store.studies.list()
+    assert listed.answered + listed.extra == len(judgements(store)) == 4
 
 
 def test_closing_turns_new_raters_away_and_lets_the_others_finish(store):

@@ -8,31 +8,16 @@ import pytest
 
 from core.base.errors import InkfillError
 from core.studies import display, plots
-from core.studies.exchange import read_ratings, write_table
 from core.studies.records import Output
 from core.studies.report import make_report
 from core.workshop import agreed
-from tests.core.studies.making import Sitter, create, outputs
+from tests.core.studies.making import Sitter, add, create, export, outputs, report
 
 HEADER = "item,system,rater,criterion,rating\n"
 ROWS = "1,ours,ann,fluency,5\n1,ours,bo,fluency,4\n2,ours,ann,fluency,3\n1,base,ann,fluency,2\n1,base,bo,fluency,1\n"
 AWKWARD = ["=1+1", "+cmd", "-2", "@SUM(A1)", "'=kept", "'plain", 'a "b", c\nd', "Zoë 🙂"]
 
 on_both_databases = pytest.mark.parametrize("dialect", ["sqlite", "postgres"], indirect=True)
-
-
-def add(store, text, name="pilot", file="ratings.csv", **options):
-    return store.studies.add_ratings(name, read_ratings(text.encode(), file), **options)
-
-
-def export(store, format="csv", table="ratings", name="pilot"):
-    file = io.StringIO(newline="")
-    write_table(store.studies.snapshot(name), table, file, format)
-    return file.getvalue()
-
-
-def report(store, name="pilot", **options):
-    return make_report(store.studies.snapshot(name), **options)
 
 
 @on_both_databases

@@ -11,6 +11,7 @@ from core.studies.drafts import Batch, Recipe
 from core.studies.outputs import prepare, read_outputs, warnings
 from core.studies.plan import Plan
 from core.studies.records import Output, Unit
+from core.studies.systems import parse_system
 from tests.app.fake_engine import FakeEngine
 from tests.core.studies.making import outputs
 
@@ -102,7 +103,7 @@ def test_drafts_are_filled_once_for_each_model_and_method_and_keep_their_origin(
     systems = ["t5", "t5:unmodified", "Human", r"C:\models\mine", "other:gradient"]
     batch = Batch(DRAFTS, "drafts.csv", Recipe(systems=systems, attribute="sentiment:negative", seed=7), Plan())
     engine = FakeEngine()
-    assert list(batch.run(engine.fill)) == [1, 2, 3, 4, 5, 6]
+    assert list(batch.run(engine.fill, None)) == [1, 2, 3, 4, 5, 6]
     assert [(r.model, r.method, r.seed) for r in engine.requests[:3]] == [
         (r"C:\models\mine", "guided", 7),
         ("other", "gradient", 7),
@@ -139,4 +140,33 @@ def test_bad_drafts_are_refused_before_any_is_filled(data, recipe, cause):
 def test_a_fill_that_fails_names_its_system_and_item():
     batch = Batch(DRAFTS, "drafts.csv", Recipe(systems=["t5"], attribute="no:such"), Plan())
     with pytest.raises(InkfillError, match="t5:guided could not fill item 1: There is no attribute"):
-        list(batch.run(FakeEngine().fill))
+        list(batch.run(FakeEngine().fill, None))
+
+
+def test_raters_judge_the_attribute_that_a_draft_s_blanks_were_steered_to():
+    drafts = b"It was [word|sentiment:positive].\nIt was [word|Sentiment:Negative] and ___.\nIt was [word|] and ___."
+    batch = Batch(drafts, "drafts.txt", Recipe(systems=["t5", "t5:unmodified"], attribute="sentiment:negative"), Plan())
+    assert [output.attribute for output in batch.outputs] == ["sentiment:positive"] * 2 + ["sentiment:negative"] * 4
+
+
+@pytest.mark.parametrize("blanks", ["[word|a:b] and ___", "[word|a:b, a:c]", "[word|a:b] and [word|a:c]"])
+def test_blanks_with_different_attributes_are_refused_if_raters_are_to_judge_one(blanks):
+    made = f"It was {blanks}.".encode(), "drafts.txt", Recipe(systems=["t5"], attribute="a:c")
+    with pytest.raises(InkfillError, match="line 1: its blanks are steered to a:b and a:c"):
+        Batch(*made, Plan())
+    assert Batch(*made, Plan(criteria=["fluency"])).outputs[0].attribute == ""
+
+
+def test_a_colon_in_a_model_s_name_is_not_taken_for_a_method(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for folder in ("mine", "unmodified"):
+        (tmp_path / folder).mkdir()
+    for typed, model, method in [
+        ("lm", "lm", "guided"),
+        ("lm:unmodified", "lm", "unmodified"),
+        ("lm:Owner/Chat-1.7B@relevance=0.9", "lm:Owner/Chat-1.7B", "guided"),
+        ("lm:mine", "lm:mine", "guided"),
+        ("lm:mine:unmodified", "lm:mine", "unmodified"),
+    ]:
+        system = parse_system(typed)
+        assert (system.model, system.method) == (model, method) and parse_system(str(system)) == system
