@@ -1,6 +1,7 @@
 """Tells the owner of a public server from its visitors. Signing in gives a pass that every replica accepts."""
 
 import hmac
+import secrets
 import time
 
 from pydantic import SecretStr
@@ -31,16 +32,17 @@ class Owner:
             raise InkfillError(self.refusal)
         if not hmac.compare_digest(_bytes(password), self._password):
             raise InkfillError("That is not the owner's password.")
-        return self._pass(int(time.time()) + PASS_SECONDS)
+        return self._pass(f"{int(time.time()) + PASS_SECONDS}.{secrets.token_hex(8)}")
 
     def recognises(self, given: str) -> bool:
+        """Whether the pass is genuine and in date. The store knows whether its holder has signed out."""
         expiry = given.partition(".")[0][:12]
         if not (self.exists and expiry.isdecimal() and int(expiry) > time.time()):
             return False
-        return hmac.compare_digest(_bytes(given), self._pass(int(expiry)).encode())
+        return hmac.compare_digest(_bytes(given), _bytes(self._pass(given.rpartition(".")[0])))
 
-    def _pass(self, expiry: int) -> str:
-        return f"{expiry}.{hmac.digest(self._key, str(expiry).encode(), 'sha256').hex()}"
+    def _pass(self, claim: str) -> str:
+        return f"{claim}.{hmac.digest(self._key, _bytes(claim), 'sha256').hex()}"
 
 
 def _bytes(text: str) -> bytes:

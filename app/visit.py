@@ -37,6 +37,13 @@ class Visit:
 
     @cached_property
     def is_owner(self) -> bool:
+        if not self.backend.public:
+            return True
+        return self.has_pass and not self.backend._store.deletions.pass_has_ended(self.headers[OWNER_HEADER])
+
+    @cached_property
+    def has_pass(self) -> bool:
+        """Whether the sender is free of visitors' limits. Unlike `is_owner`, this never waits for the database."""
         return not self.backend.public or self.backend.owner.recognises(self.headers.get(OWNER_HEADER, ""))
 
     @cached_property
@@ -78,16 +85,16 @@ class Visit:
         return {"id": store.visitors.accept(writer, request)}
 
     def count_call(self) -> None:
-        if not self.is_owner:
+        if not self.has_pass:
             self.backend.admission.calls.take(self.sender, 1)
 
     def place_in_queue(self) -> AbstractContextManager[None]:
         """Holds a place for one job among those that wait for the model."""
-        return self.backend.admission.place(None if self.is_owner else self.sender)
+        return self.backend.admission.place(None if self.has_pass else self.sender)
 
     def meter(self) -> AbstractContextManager[None]:
         """Pass this to the engine, so that a visitor's use of the model is taken from their budget."""
-        return nullcontext() if self.is_owner else self.backend.admission.metered(self.sender)
+        return nullcontext() if self.has_pass else self.backend.admission.metered(self.sender)
 
 
 def _network(host: str) -> str:

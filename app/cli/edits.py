@@ -2,7 +2,6 @@
 
 import json
 import sys
-from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -15,29 +14,37 @@ from core.files.edits import Edit, ExportFormat
 
 commands = typer.Typer(help="List, export and delete accepted edits.")
 
+Search = Annotated[str, typer.Option(help="Only edits whose text holds these words, in any order and letter case.")]
+
 _FORMATS: dict[str, ExportFormat] = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json", ".csv": "csv"}
 
 
 @commands.command("list")
 def list_edits(
-    search: Annotated[str, typer.Option(help="Only edits whose text holds this, in any letter case.")] = "",
+    search: Search = "",
     limit: Annotated[int | None, typer.Option(min=1, max=10**9, metavar="N", help="Only the newest N.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """List edits, newest first."""
-    edits = list(islice(open_store().edits.all(None, search), limit))
+    edits = open_store().edits.all(None, search, limit)
     if as_json:
-        print(json.dumps([edit.as_json() for edit in edits]))
+        print("[", end="")
+        for index, edit in enumerate(edits):
+            print(", " * bool(index) + json.dumps(edit.as_json()), end="")
+        print("]")
         return
+    edit = None
     for edit in edits:
         print(_summary(edit))
-    if not edits:
+    if not edit:
         print("No edit matches." if search else "No edits yet. Accept a fill in the editor.", file=sys.stderr)
 
 
 @commands.command()
-def export(file: Annotated[Path, typer.Argument(metavar="FILE", help="Ends in .jsonl, .json or .csv.")]) -> None:
-    """Write every edit to a file."""
+def export(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Ends in .jsonl, .json or .csv.")], search: Search = ""
+) -> None:
+    """Write every edit, or those that match, to a file."""
     if file.suffix.lower() not in _FORMATS:
         raise InkfillError(f"Cannot tell the format of {file}. End its name in .jsonl, .json or .csv.")
     edits = open_store().edits
@@ -46,7 +53,7 @@ def export(file: Annotated[Path, typer.Argument(metavar="FILE", help="Ends in .j
         with TemporaryDirectory(dir=file.parent) as folder:
             partial = Path(folder, file.name)
             with partial.open("w", encoding="utf-8", newline="") as stream:
-                count = edits.export(None, stream, _FORMATS[file.suffix.lower()])
+                count = edits.export(None, stream, _FORMATS[file.suffix.lower()], search)
             partial.replace(file)
     except OSError as error:
         raise InkfillError(f"Could not write {file}: {error.strerror}.") from None

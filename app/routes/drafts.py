@@ -9,7 +9,7 @@ from pydantic import Base64Bytes
 from app.routes.transport import Handler
 from app.visit import Visit
 from core.base.schema import Input, validate
-from core.store import DraftConflict
+from core.store import drafts as store_drafts
 
 
 class Identified(Input):
@@ -49,16 +49,13 @@ def create(visit: Visit, data: object) -> object:
 def save(visit: Visit, data: object) -> object:
     store, writer = visit.backend.local()
     draft = validate(ChangedDraft, data)
-    names = {info.id: info.name for info in store.drafts.list(writer)}
-    if draft.id not in names:
+    if not (held := {info.id: info for info in store.drafts.list(writer)}.get(draft.id)):
         return {"conflict": None}
-    try:
-        revision = store.drafts.save(writer, draft.id, draft.revision, draft.text, draft.state)
-    except DraftConflict as conflict:
-        return {"conflict": asdict(conflict.current)}
-    if draft.name != names[draft.id]:
-        store.drafts.rename(writer, draft.id, draft.name)
-    return {"revision": revision}
+    if held.revision != draft.revision:
+        return {"conflict": asdict(store.drafts.get(writer, draft.id))}
+    lineage = [[held.lineage[0][0], held.lineage[0][1] + 1]]
+    store.drafts.save(writer, held.key, lineage, store_drafts.Contents(draft.name, draft.text, draft.state))
+    return {"revision": held.revision + 1}
 
 
 def delete(visit: Visit, data: object) -> object:

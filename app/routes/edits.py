@@ -1,20 +1,27 @@
 """Routes for accepting, and for the history of one writer's accepted edits."""
 
-from io import StringIO
+import re
+import time
+from collections.abc import Iterator
 
-from starlette.responses import Response
+from starlette.responses import Response, StreamingResponse
 
-from app.routes.drafts import Identified
+from app.admission import SECONDS_OF_A_CALL
 from app.routes.transport import Handler
 from app.visit import Visit
 from core.base.errors import InkfillError
 from core.base.schema import Input, validate
-from core.files.edits import Edit, ExportFormat
+from core.files.edits import Edit, ExportFormat, export_parts
 from core.store import Store
 
 PAGE = 30
 SHOWN_FILLS = 4
-CONTEXT = 70  # characters on each side of a fill
+SHOWN_WORDS = 3
+CONTEXT = 70  # characters on each side of a fill or a word
+
+
+class Identified(Input):
+    id: int
 
 
 class EditSearchRequest(Input):
@@ -24,23 +31,25 @@ class EditSearchRequest(Input):
 
 class EditExportRequest(Input):
     format: ExportFormat
+    search: str = ""
 
 
 def list_edits(visit: Visit, data: object) -> object:
     store, writer = visit.as_writer()
     query = validate(EditSearchRequest, data)
-    edits = store.edits.list(writer, query.search, PAGE + 1, query.before)
+    edits = store.edits.all(writer, query.search, PAGE + 1, query.before)
     rows = [
         {
             "id": edit.id,
             "created_at": edit.created_at,
             "source": edit.source,
             "attributes": edit.attributes,
-            "pieces": excerpt(edit),
+            "pieces": (pieces := excerpt(edit)),
+            "found": found(edit.text, query.search, "".join(pieces)),
         }
-        for edit in edits[:PAGE]
+        for edit in edits
     ]
-    return {"edits": rows, "more": len(edits) > PAGE}
+    return {"edits": rows[:PAGE], "more": len(rows) > PAGE}
 
 
 def get(visit: Visit, data: object) -> object:
@@ -56,12 +65,17 @@ def delete(visit: Visit, data: object) -> object:
 
 
 def export(visit: Visit, data: object) -> object:
-    return exported(*visit.as_writer(), data)
+    return exported(visit, *visit.as_writer(), data)
 
 
 def count(visit: Visit, _: object) -> object:
     store, writer = visit.as_writer()
     return {"count": store.edits.count(writer)}
+
+
+def retention(visit: Visit, _: object) -> object:
+    """Says how long a deleted edit can remain in this server's backups."""
+    return {"days": visit.backend.keeper.days_kept}
 
 
 def forget(visit: Visit, _: object) -> object:
@@ -72,10 +86,32 @@ def forget(visit: Visit, _: object) -> object:
     return {}
 
 
-def exported(store: Store, writer: str | None, data: object) -> Response:
-    file = StringIO(newline="")
-    store.edits.export(writer, file, validate(EditExportRequest, data).format)
-    return Response(file.getvalue(), media_type="application/octet-stream")
+def exported(visit: Visit, store: Store, writer: str | None, data: object) -> Response:
+    asked = validate(EditExportRequest, data)
+    parts = export_parts(store.edits.all(writer, asked.search), asked.format)
+    return StreamingResponse(parts if visit.is_owner else _charged(visit, parts), media_type="application/octet-stream")
+
+
+def _charged(visit: Visit, parts: Iterator[str]) -> Iterator[str]:
+    """A stream is made after its handler has returned, so its time is charged to the visitor here."""
+    started = time.thread_time()
+    for part in parts:
+        visit.backend.admission.calls.charge(visit.sender, (time.thread_time() - started) / SECONDS_OF_A_CALL)
+        yield part
+        started = time.thread_time()  # Each part may be made in another thread.
+
+
+def found(text: str, search: str, shown: str) -> list[list[str]]:
+    """For each word of the search that `shown` lacks, returns its first use as [before, word, after]."""
+    places: list[list[str]] = []
+    for word in search.split():
+        pattern = re.compile(re.escape(word), re.IGNORECASE)
+        if len(places) < SHOWN_WORDS and not pattern.search(shown) and (match := pattern.search(text)):
+            before, after = text[: match.start()], text[match.end() :]
+            before = before if len(before) <= CONTEXT else f"…{_tail(before)}"
+            places.append([before, match[0], after if len(after) <= CONTEXT else f"{_head(after)}…"])
+            shown += "\n" + "".join(places[-1])
+    return places
 
 
 def excerpt(edit: Edit) -> list[str]:
@@ -106,5 +142,6 @@ HANDLERS: dict[str, Handler] = {
     "edits/delete": delete,
     "edits/export": export,
     "edits/count": count,
+    "edits/retention": retention,
     "edits/forget": forget,
 }

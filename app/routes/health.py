@@ -12,7 +12,9 @@ def health_route(backend: Backend) -> Route:
         status, detail = backend.model_state, backend.engine.status
         if status == "failed":
             detail = backend.load_failure
-        if not backend.database_answers():
+        if backend.keeper.damage:
+            status, detail = "failed", "The database is damaged."
+        elif not backend.database_answers():
             status, detail = "failed", "The database is not answering."
         return json_response({"status": status, "detail": detail}, 200 if status in ("ready", "idle") else 503)
 

@@ -2,12 +2,13 @@
 
 import csv
 import json
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from datetime import datetime
+from io import StringIO
 from typing import Annotated, Any, Literal, TextIO
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, StringConstraints, field_validator
 
 from core.base import limits
 from core.base.errors import InkfillError
@@ -18,6 +19,8 @@ from core.text.sentences import Span
 Source = Literal["steered", "unmodified", "edited"]
 ExportFormat = Literal["jsonl", "json", "csv"]
 SavedText = Annotated[str, StringConstraints(max_length=limits.SAVED_CHARACTERS)]
+Key = Annotated[str, StringConstraints(pattern=r"^[\w-]+$", max_length=limits.TERM_CHARACTERS)]
+"""A random name that a client gives to something that it sends, so that sending it again does no harm."""
 
 _CSV_COLUMNS = ("id", "created_at", "writer", "source", "attributes", "fills", "draft", "text")
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
@@ -37,6 +40,15 @@ class AcceptRequest(Input):
     consent: bool = False
     token: Term | None = None
     """The visitor's token. A public server needs it and `consent`, and stores neither with the edit."""
+    key: Key | None = None
+    """An accept with a key that this writer has used before is not stored again."""
+
+    @field_validator("result")
+    @classmethod
+    def _is_shallow(cls, result: FillResult | None) -> FillResult | None:
+        if result:
+            shallow([result.settings, result.versions])
+        return result
 
 
 @dataclass(frozen=True)
@@ -60,7 +72,7 @@ class Edit(NewEdit):
     created_at: datetime
 
     def as_json(self) -> dict[str, Any]:
-        return {"id": self.id} | asdict(self) | {"created_at": self.created_at.isoformat(timespec="seconds")}
+        return {"id": self.id} | vars(self) | {"created_at": self.created_at.isoformat(timespec="seconds")}
 
 
 def check_accept(request: AcceptRequest) -> NewEdit:
@@ -89,31 +101,52 @@ def check_accept(request: AcceptRequest) -> NewEdit:
     )
 
 
-def write_edits(edits: Iterable[Edit], file: TextIO, format: ExportFormat) -> int:
-    """Write to a UTF-8 file opened with newline="", and return the number of edits."""
-    records = (edit.as_json() for edit in edits)
-    if format == "json":
-        everything = list(records)
-        json.dump(everything, file, indent=1)
-        return len(everything)
-    table = csv.writer(file)
-    if format == "csv":
-        file.write("\ufeff")  # without the mark, Excel does not read the file as UTF-8
-        table.writerow(_CSV_COLUMNS)
-    count = 0
-    for record in records:
+def shallow(value: Any) -> Any:
+    """Validates JSON of any shape that is to be stored: it must not be nested too deeply to be read again."""
+    level = [value]
+    for _ in range(limits.SAVED_JSON_DEPTH):
+        nested = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list))
+        if not (level := [child for children in nested for child in children]):
+            return value
+    raise ValueError(f"its JSON is nested more than {limits.SAVED_JSON_DEPTH} deep")
+
+
+def export_parts(edits: Iterable[Edit], format: ExportFormat) -> Iterator[str]:
+    """Yields the text of an export bit by bit: its start, each edit, and its end."""
+    # Without the byte order mark, Excel does not read the file as UTF-8.
+    yield {"csv": f"\ufeff{_csv_line(_CSV_COLUMNS)}", "json": "[", "jsonl": ""}[format]
+    comma = ""
+    for edit in edits:
+        record = edit.as_json()
         if format == "csv":
-            table.writerow(spreadsheet_cell(record[column]) for column in _CSV_COLUMNS)
+            yield _csv_line(spreadsheet_cell(record[column]) for column in _CSV_COLUMNS)
+        elif format == "json":
+            yield comma + json.dumps([record], indent=1)[1:-2]
         else:
-            file.write(json.dumps(record) + "\n")
-        count += 1
-    return count
+            yield json.dumps(record) + "\n"
+        comma = ","
+    yield "" if format != "json" else "\n]" if comma else "]"
+
+
+def write_edits(edits: Iterable[Edit], file: TextIO, format: ExportFormat) -> int:
+    """Writes to a UTF-8 file opened with newline="", and returns the number of edits."""
+    parts = 0
+    for part in export_parts(edits, format):
+        file.write(part)
+        parts += 1
+    return parts - 2
 
 
 def spreadsheet_cell(value: object) -> str:
     """A leading apostrophe stops a spreadsheet from running the writer's text as a formula."""
     text = json.dumps(value, ensure_ascii=False) if isinstance(value, list) else str(value)
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r")) else text
+
+
+def _csv_line(cells: Iterable[str]) -> str:
+    line = StringIO(newline="")
+    csv.writer(line).writerow(cells)
+    return line.getvalue()
 
 
 def _spans(request: AcceptRequest) -> list[Span]:

@@ -1,4 +1,7 @@
-"""The connection, its transactions and the migrations. Database faults leave this module as InkfillError."""
+"""The connection, its transactions and the migrations. Database faults leave this module as InkfillError.
+
+One with the code `storage` is no fault of the request, which can succeed later.
+"""
 
 import json
 import threading
@@ -30,6 +33,16 @@ class NewerDatabase(InkfillError):
     """It has a migration that this version does not know."""
 
 
+class DamagedDatabase(InkfillError):
+    """The SQLite file is not as it was written."""
+
+    def __init__(self, finding: str) -> None:
+        super().__init__(
+            f"The database is damaged ({finding}). Stop Inkfill, and run `inkfill restore` to go back to a backup.",
+            "storage",
+        )
+
+
 class _NotStorable(Exception):
     pass
 
@@ -38,6 +51,7 @@ class Database:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self.is_sqlite = engine.name == "sqlite"
+        self.folder = Path(engine.url.database or "").parent if self.is_sqlite else None
         self._writing = engine.execution_options(write=True)
         self._writer = threading.Lock()
 
@@ -53,7 +67,14 @@ class Database:
 
     @classmethod
     def open_file(cls, path: Path, seed: Seed | None = None) -> "Database":
-        return cls(sqlite.connect(path, LOCK_WAIT_SECONDS, **_OPTIONS))._migrated(seed)
+        database = cls.as_it_is(path)._migrated(seed)
+        sqlite.compact(path)
+        return database
+
+    @classmethod
+    def as_it_is(cls, path: Path) -> "Database":
+        """Opens a SQLite file without migrating it."""
+        return cls(sqlite.connect(path, LOCK_WAIT_SECONDS, **_OPTIONS))
 
     def close(self) -> None:
         self.engine.dispose()
@@ -70,7 +91,7 @@ class Database:
         """
         # Take the lock before a connection, so that waiting writers do not use up the connections that readers need.
         if not self._writer.acquire(timeout=LOCK_WAIT_SECONDS):
-            raise InkfillError(f"Could not {action}: the database is busy. Try again in a moment.")
+            raise _busy(action)
         try:
             with _transaction(self._writing, action) as session:
                 yield session
@@ -134,15 +155,23 @@ def _transaction(engine: Engine, action: str) -> Iterator[Session]:
             yield session
     except exc.DBAPIError as error:
         reason = str(error.orig).strip().partition("\n")[0]  # PostgreSQL's further lines can quote a row
-        raise InkfillError(f"Could not {action}: {reason}. {DIALECTS[engine.name].ADVICE}") from error
+        if sqlite.shows_damage(error.orig):
+            raise DamagedDatabase(reason) from error
+        raise InkfillError(f"Could not {action}: {reason}. {DIALECTS[engine.name].ADVICE}", "storage") from error
+    except json.JSONDecodeError:
+        raise DamagedDatabase("a row cannot be read") from None
     except exc.TimeoutError:
-        raise InkfillError(f"Could not {action}: the database is busy. Try again in a moment.") from None
+        raise _busy(action) from None
     except (exc.StatementError, _NotStorable) as error:  # for SQLite, SQLAlchemy wraps what `_to_json` raises
         raise InkfillError(f"Could not {action}: {getattr(error, 'orig', error)}.") from None
     except UnicodeEncodeError:
         raise InkfillError(
             f"Could not {action}: the text holds a broken character (half of a surrogate pair). Delete it."
         ) from None
+
+
+def _busy(action: str) -> InkfillError:
+    return InkfillError(f"Could not {action}: the database is busy. Try again in a moment.", "storage")
 
 
 def _to_json(value: object) -> str:

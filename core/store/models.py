@@ -1,14 +1,30 @@
 """The tables. A change here needs a new file in migrations/versions; a test checks that the two agree."""
 
 from datetime import UTC, datetime
+from hashlib import sha256
 from typing import Any
 
-from sqlalchemy import JSON, DateTime, Dialect, ForeignKeyConstraint, MetaData, Text, TypeDecorator, UniqueConstraint
+from sqlalchemy import (
+    JSON,
+    DateTime,
+    Dialect,
+    ForeignKeyConstraint,
+    Index,
+    MetaData,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+)
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 
 def now() -> datetime:
     return datetime.now(UTC)
+
+
+def digest(*parts: str | bytes) -> bytes:
+    """A short hash that identifies stored content, and by which a backup's check finds damage inside it."""
+    return sha256(b"\0".join(part.encode() if isinstance(part, str) else part for part in parts)).digest()[:16]
 
 
 class UtcTime(TypeDecorator[datetime]):
@@ -66,9 +82,31 @@ class VisitorRow(Base):
     agreed_at: Mapped[datetime] = mapped_column(default=now)
 
 
+class DeletionRow(Base):
+    """Something that was deleted for good. deletions.py explains the mark."""
+
+    __tablename__ = "deletions"
+
+    mark: Mapped[str] = mapped_column(primary_key=True)
+    deleted_at: Mapped[datetime] = mapped_column(primary_key=True)
+
+
+class PieceRow(Base):
+    """A few sentences of a text. Each column whose name ends in `_pieces` lists some, as pieces.py describes."""
+
+    __tablename__ = "pieces"
+    __table_args__ = (UniqueConstraint("digest"), {"sqlite_autoincrement": True})
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    writer: Mapped[str] = mapped_column(index=True)
+    digest: Mapped[bytes]
+    text: Mapped[str]
+
+
 class EditRow(Base):
     __tablename__ = "edits"
-    __table_args__ = {"sqlite_autoincrement": True}  # the id of a deleted edit is not given out again
+    # With autoincrement, the id of a deleted edit is not given out again.
+    __table_args__ = (Index(None, "writer", "key", unique=True), {"sqlite_autoincrement": True})
 
     id: Mapped[int] = mapped_column(primary_key=True)
     writer: Mapped[str] = mapped_column(index=True)
@@ -80,13 +118,17 @@ class EditRow(Base):
     settings: Mapped[dict[str, Any]]
     versions: Mapped[dict[str, Any]]
     shown: Mapped[dict[str, Any] | None]
-    draft: Mapped[str]
-    text: Mapped[str]
+    draft_pieces: Mapped[str]
+    text_pieces: Mapped[str]
+    note_pieces: Mapped[str] = mapped_column(server_default="")
+    """A long note, as JSON. It stands in for the `note` of `settings`, which is then empty."""
+    key: Mapped[str] = mapped_column(server_default="")
+    """The name that the sender gave the accept, by which a second sending is recognised."""
 
 
 class DraftRow(Base):
     __tablename__ = "drafts"
-    __table_args__ = {"sqlite_autoincrement": True}
+    __table_args__ = (Index(None, "writer", "key", unique=True), {"sqlite_autoincrement": True})
 
     id: Mapped[int] = mapped_column(primary_key=True)
     writer: Mapped[str] = mapped_column(index=True)
@@ -96,6 +138,12 @@ class DraftRow(Base):
     updated_at: Mapped[datetime] = mapped_column(default=now)
     state: Mapped[dict[str, Any]] = mapped_column(deferred=True)
     text: Mapped[str] = mapped_column(deferred=True)
+    key: Mapped[str] = mapped_column(server_default="")
+    """The name that the browser gave the draft."""
+    lineage: Mapped[list[Any]] = mapped_column(server_default="[]")
+    """The saves that led to this revision, as drafts.py describes."""
+    binned_at: Mapped[datetime | None]
+    digest: Mapped[bytes | None]
 
 
 class OriginalRow(Base):
@@ -105,7 +153,24 @@ class OriginalRow(Base):
     __table_args__ = (ForeignKeyConstraint(["draft_id"], ["drafts.id"], ondelete="CASCADE"),)
 
     draft_id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
-    data: Mapped[bytes]
+    data: Mapped[bytes] = mapped_column(deferred=True)
+    digest: Mapped[bytes | None]
+
+
+class VersionRow(Base):
+    """An earlier revision of a draft."""
+
+    __tablename__ = "draft_versions"
+    __table_args__ = (ForeignKeyConstraint(["draft_id"], ["drafts.id"], ondelete="CASCADE"),)
+
+    draft_id: Mapped[int] = mapped_column(primary_key=True)
+    revision: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    words: Mapped[int]
+    text_pieces: Mapped[str]
+    state_pieces: Mapped[str]
+    """The state, as JSON."""
+    updated_at: Mapped[datetime]
 
 
 class DiscriminatorRow(Base):

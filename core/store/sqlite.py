@@ -1,11 +1,14 @@
 """What is particular to SQLite."""
 
 import sqlite3
+from contextlib import closing, suppress
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, text
 
 ADVICE = "Check that the data folder (INKFILL_HOME) is writable and has room."
+
+_FEW_PAGES = 256
 
 
 def connect(path: Path, lock_wait: int, **options: object) -> Engine:
@@ -14,6 +17,18 @@ def connect(path: Path, lock_wait: int, **options: object) -> Engine:
     event.listen(engine, "connect", _configure)
     event.listen(engine, "begin", _begin)
     return engine
+
+
+def shows_damage(error: BaseException | None) -> bool:
+    return (getattr(error, "sqlite_errorcode", 0) & 0xFF) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def compact(path: Path) -> None:
+    """Shrinks a file that is mostly free pages, as after a migration. If it is in use, that can wait for next time."""
+    with suppress(sqlite3.Error), closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as file:
+        ((free, pages),) = file.execute("SELECT * FROM pragma_freelist_count, pragma_page_count")
+        if free > max(pages // 2, _FEW_PAGES):
+            file.execute("VACUUM")
 
 
 def last_id(connection: Connection, table: Table) -> int:

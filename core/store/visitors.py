@@ -2,16 +2,16 @@
 
 import hmac
 
-from sqlalchemy import delete
-
 from core.files.edits import AcceptRequest, check_accept
 from core.store.database import Database
-from core.store.models import Base, EditRow, VisitorRow
+from core.store.deletions import Deletions, delete_writer, mark
+from core.store.edits import add_edit
+from core.store.models import VisitorRow
 
 
 class Visitors:
-    def __init__(self, database: Database, secret: str) -> None:
-        self._database, self._secret = database, secret.encode()
+    def __init__(self, database: Database, deletions: Deletions, secret: str) -> None:
+        self._database, self._deletions, self._secret = database, deletions, secret.encode()
 
     def writer(self, token: str) -> str:
         """The id that the token's rows are stored under. The token cannot be found from it, so exports may show it."""
@@ -19,15 +19,13 @@ class Visitors:
 
     def accept(self, writer: str, request: AcceptRequest) -> int:
         """Stores a consenting visitor's edit, and the time of their first consent. Returns the edit's id."""
-        row = EditRow(writer=writer, **vars(check_accept(request)))
+        edit = check_accept(request)
         with self._database.write("save the edit") as session:
-            session.add_all([row, session.get(VisitorRow, writer) or VisitorRow(writer=writer)])
-            session.flush()
-            return row.id
+            session.add(session.get(VisitorRow, writer) or VisitorRow(writer=writer))
+            return add_edit(session, writer, edit, request.key)
 
     def forget(self, writer: str) -> None:
-        """Deletes the writer's rows from every table that has a `writer` column, and all rows that depend on them."""
-        with self._database.write("delete your data") as session:
-            for table in reversed(Base.metadata.sorted_tables):
-                if "writer" in table.columns:
-                    session.execute(delete(table).where(table.c.writer == writer))
+        """Deletes all of the writer's rows, for good. A backup may have some even when this database has none."""
+        with self._deletions.for_good("delete your data") as (session, marks):
+            marks.append(mark("writer", writer))
+            delete_writer(session, writer)

@@ -52,7 +52,8 @@ def routes(router, prefix=""):
 
 def dump(home):
     with closing(sqlite3.connect(home / FILE_NAME)) as connection:
-        return list(connection.iterdump())
+        # A visitor who deletes their data leaves a mark, even if they had none.
+        return [line for line in connection.iterdump() if not line.startswith('INSERT INTO "deletions"')]
 
 
 @pytest.mark.parametrize("who", ["anonymous", "second visitor"])

@@ -15,7 +15,7 @@ from sqlalchemy import event, select, text
 from core.base.errors import InkfillError
 from core.base.settings import Settings
 from core.files.edits import AcceptRequest
-from core.store import Store, backup
+from core.store import Store, restoring
 from core.store.database import FILE_NAME, Database
 from core.store.models import Base, PropertyRow
 
@@ -95,8 +95,7 @@ def test_the_first_release_s_database_opens_whole_and_restores_anywhere(dialect,
     old.parent.mkdir()
     with closing(sqlite3.connect(old)) as connection:
         connection.executescript(Path(__file__).with_name("release_0001.sql").read_text("utf-8"))
-    url = Settings().database_url
-    backup.restore(old, Settings().home, url and url.get_secret_value())
+    restoring.restore(old, Settings())
     for store in (Store.open(Settings()), Store.open(Settings(home=old.parent, database_url=None))):
         [edit], [info] = store.edits.list(store.local_writer), store.drafts.list(store.local_writer)
         assert (edit.id, edit.text, edit.spans, edit.attributes) == (1, "Zoë 🙂 was cold.", [(10, 13)], ["mood:low"])
@@ -156,7 +155,7 @@ def test_a_database_that_cannot_be_made(home):
 def test_a_file_that_is_no_database(home):
     home.mkdir()
     (home / FILE_NAME).write_text("Notes for chapter one. " * 20)
-    with pytest.raises(InkfillError, match="not a database"):
+    with pytest.raises(InkfillError, match="not a database.*`inkfill restore`"):
         Store.open(Settings())
 
 

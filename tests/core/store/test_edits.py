@@ -2,12 +2,19 @@ import csv
 import io
 import json
 from datetime import UTC, datetime, timedelta
+from random import Random
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sqlalchemy import func, select
 
 from core.base.errors import InkfillError
-from core.files.edits import AcceptRequest
+from core.files.edits import AcceptRequest, write_edits
+from core.store import pieces
 from core.store.database import FILE_NAME
+from core.store.models import PieceRow
+from scripts.bench_history import accept_at, prose
 
 
 def add(store, draft="It was ___.", fill="cold", writer="w"):
@@ -71,3 +78,62 @@ def test_exports(store):
     assert json.loads(lines.getvalue())["text"] == '=1+1, "so"\ncold'
     [row] = csv.DictReader(io.StringIO(table.getvalue().removeprefix("\ufeff"), newline=""))
     assert (row["id"], row["text"], row["fills"]) == ("1", '\'=1+1, "so"\ncold', '["cold"]')
+
+
+@pytest.mark.parametrize("count", [0, 1, 3])
+def test_a_streamed_json_export_is_what_writing_it_at_once_gives(store, count):
+    for _ in range(count):
+        add(store)
+    edits, file = store.edits.list(None), io.StringIO()
+    assert write_edits(edits, file, "json") == count
+    assert file.getvalue() == json.dumps([edit.as_json() for edit in edits], indent=1)
+
+
+def test_a_search_finds_words_in_any_order_and_an_export_follows_it(store):
+    both = add(store, f"The lighthouse stood. {prose(Random(0), 3000)} A zebra was ___.")
+    add(store, "The lighthouse was ___.")
+    assert [edit.id for edit in store.edits.list("w", " ZEBRA  lighthouse")] == [both]
+    assert (store.edits.count("w", "lighthouse"), store.edits.count("w", "zebra unicorn")) == (2, 0)
+    assert store.edits.export("w", io.StringIO(), "jsonl", "zebra") == 1
+    with pytest.raises(InkfillError, match="over 50 words"):
+        store.edits.list("w", " ".join(map(str, range(51))))
+
+
+def test_an_accept_that_is_sent_again_is_stored_once_and_stays_deleted(store):
+    request = AcceptRequest(draft="It was ___.", fills=["cold"], source="steered", key="k-1")
+    first = store.edits.add("w", request)
+    assert store.edits.add("w", request) == first != store.edits.add("other", request)
+    store.edits.delete("w", first)
+    with pytest.raises(InkfillError, match="deleted since"):
+        store.edits.add("w", request)
+    assert store.edits.count("w") == 0
+
+
+def stored_characters(store):
+    with store._database.read() as session:
+        return session.scalar(select(func.sum(func.length(PieceRow.text)))) or 0
+
+
+@pytest.mark.parametrize("kind", ["prose", "no full stops", "one sentence repeated"])
+def test_accepts_share_their_draft_and_its_notebook_and_each_comes_back_whole(store, kind):
+    random = Random(1)
+    text = {"one sentence repeated": "The tide came in. " * 3000}.get(kind) or prose(random, 10_000)
+    text, note = text.replace(".", "").replace("\n", " ") if kind == "no full stops" else text, prose(random, 8000)
+    requests, sizes = [], []
+    for _ in range(6):
+        request, text = accept_at(random, text, note)
+        requests.append((store.edits.add("w", request), request, text))
+        sizes.append(stored_characters(store))
+    assert (sizes[-1] - sizes[0]) / 5 < 15_000 < len(text) / 3
+    for id, request, text in requests:
+        edit = store.edits.get("w", id)
+        assert (edit.draft, edit.text, edit.settings["note"]) == (request.draft, text, note)
+        store.edits.delete("w", id)
+    assert stored_characters(store) == 0
+
+
+@given(st.lists(st.tuples(st.text(" .\na🙂", max_size=9), st.integers(1, 900)), max_size=8))
+def test_pieces_make_up_the_text_and_split_no_word(runs):
+    text = "".join(words * count for words, count in runs)
+    parts = list(pieces.cut(text))
+    assert "".join(parts) == text and all(part[-1].isspace() for part in parts[:-1])
