@@ -81,7 +81,7 @@ def test_every_table_comes_back_in_place_and_on_a_new_disk(store, folder, restar
     store.backups.add_to(folder)
     assert all(before.values()) and contents(restarted()._database) == before
 
-    store.drafts.bin(SAMPLES[str], 1)
+    store.drafts.unbin(SAMPLES[str], 1)
     replaced = contents(store._database)
     aside = restore(folder).aside
     assert contents(Store.open(Settings())._database) == before
