@@ -17,6 +17,7 @@ from core.studies.statistics import Estimate, Sample
 SPREADS = {"item": 0.5, "rater": 0.45, "item and system": 0.5, "rater and system": 0.2, "noise": 0.7}
 CENTRE = 3.4
 TIE_WIDTH = 0.35
+KEEP_RATES = (0.5, 0.05)
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def coverage(shape: Shape, studies: int, seed: int = 0) -> dict[str, float]:
     random, spread = np.random.default_rng(seed), np.sqrt(sum(each**2 for each in SPREADS.values()))
     true_mean = 1 + stats.norm.sf([1.5, 2.5, 3.5, 4.5], CENTRE, spread).sum()
     true_rate = stats.norm.sf([-TIE_WIDTH, TIE_WIDTH], CENTRE - 3, spread).mean()
-    held = []
+    bars, held = stats.norm.isf(KEEP_RATES, CENTRE, spread), []
     for _ in range(studies):
         shared = random.normal(0, SPREADS["item"], shape.items), random.normal(0, SPREADS["rater"], shape.raters)
         latent = [_latent(shape, *shared, random) for _ in range(2)]
@@ -51,8 +52,11 @@ def coverage(shape: Shape, studies: int, seed: int = 0) -> dict[str, float]:
         won = Sample(((lead > -TIE_WIDTH) * 1.0 + (lead > TIE_WIDTH)) / 2, first.items, first.raters)
         naive = abs(first.values.mean() - true_mean) <= 1.96 * first.values.std(ddof=1) / np.sqrt(len(first.values))
         mean, gap, rate = statistics.mean(first), statistics.difference(first, second), statistics.mean(won)
-        held.append([_holds(mean, true_mean), _holds(gap, 0), _holds(rate, true_rate), naive])
-    return dict(zip(["mean", "difference", "win rate", "naive mean"], np.mean(held, axis=0).tolist(), strict=True))
+        kept = [Sample(1.0 * (latent[0].values > bar), first.items, first.raters) for bar in bars]
+        keeps = map(_holds, map(statistics.share, kept), KEEP_RATES)
+        held.append([_holds(mean, true_mean), _holds(gap, 0), _holds(rate, true_rate), *keeps, naive])
+    names = ["mean", "difference", "win rate", *(f"keep rate of {each:.0%}" for each in KEEP_RATES), "naive mean"]
+    return dict(zip(names, np.mean(held, axis=0).tolist(), strict=True))
 
 
 def _latent(shape: Shape, item_effects: np.ndarray, rater_effects: np.ndarray, random: np.random.Generator) -> Sample:
