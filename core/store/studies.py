@@ -14,7 +14,8 @@ from core.store.database import Database
 from core.store.models import now
 from core.store.study_import import Imported, import_ratings
 from core.store.study_models import AnswerRow, AssignmentRow, OutputRow, RaterRow, StudyRow, UnitRow
-from core.store.study_rating import LOTS, RatingDesk
+from core.store.study_rating import RatingDesk
+from core.store.study_sitting import LOTS
 from core.studies import limits
 from core.studies.assignment import starting_sides
 from core.studies.naming import FIELDS, checked

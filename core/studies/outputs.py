@@ -121,6 +121,8 @@ def warnings(plan: Plan, questions: Sequence[Question], outputs: Sequence[Output
     for system, count in Counter(output.system for output in outputs).items():
         if count < len(items):
             notes.append(f"{system} has outputs for {count:,} of the {len(items):,} items.")
+    if plan.screening and not plan.screen_out_code:
+        notes.append("Those whom screening rules out get no code. On Prolific, they need one in order to be paid.")
     with_request = {output.item for output in outputs if output.context or "draft" in output.origin}
     if plan.design == "keep" and questions and (bare := len(items - with_request)):
         notes.append(f"Raters cannot see what was asked for {bare:,} of the items, which have no draft or context.")

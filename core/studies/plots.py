@@ -17,7 +17,7 @@ from core.studies.statistics import CONFIDENCE
 
 FORMATS = ("svg", "png", "pdf")
 
-_SHARE_A_LETTER = 0.02  # about the width of one letter of a bar's label
+_SHARE_A_LETTER = 0.027  # about the width of one letter of a bar's label
 _SHADES = ["#c9803c", "#ebc9a4", "#dddad2", "#b3c9e6", "#6d97cf"]  # worst to best; the bars are also labelled
 _MEASURES: dict[Design, str] = {"ratings": "Mean rating", "preference": "Win rate", "keep": "Keep rate"}
 _BARS: dict[Design, list[tuple[str, str]]] = {

@@ -67,6 +67,7 @@ export function table({ title = undefined, columns, rows, names }, label = title
   );
 }
 
+/** @type {Record<string, [string, object]>} Each setting's label, and the range of its field. */
 const NUMBERS = {
   target: ["Raters for each text or pair", { min: 1 }],
   cap: ["Most for one rater", { min: 1 }],

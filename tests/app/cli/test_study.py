@@ -1,11 +1,17 @@
 import json
+import shutil
 import subprocess
 import sys
+import tarfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from tests.core.studies.making import Sitter
+from core.base.settings import Settings
+from core.store import Store
+from tests.core.studies.making import Sitter, asked_for
+from tests.release.reading import UNFINISHED_RATER_TOKEN
 
 OUTPUTS = "item,system,text,attribute\n1,ours,Grim.,sentiment:negative\n1,base,Fine.,\n"
 RATINGS = "item,system,rater,criterion,rating\n" + "".join(
@@ -112,3 +118,17 @@ def test_raters_see_a_label_s_readable_name_and_other_labels_as_typed(inkfill, s
     sitter = Sitter(store, store.studies.snapshot("pilot").study, "ann", choices=[1])
     shown = {item["asked"][0][1] for item in (sitter.item, sitter.answer(1))}
     assert shown == {"sentiment: very negative", "mark: -1"}
+
+
+def test_a_study_stored_by_the_release_takes_new_settings_and_its_rater_goes_on(inkfill, home, pytestconfig):
+    with tarfile.open(pytestconfig.rootpath / "tests/release/stored.tar.xz") as archive:
+        archive.extract("home/inkfill.db", "stored", filter="data")
+    shutil.copytree("stored/home", home)
+    assert inkfill("study", "set", "pilot", "--code", "NEW", "--return-code", "BACK").status == 0
+    with closing(Store.open(Settings())) as store:
+        desk, link = store.studies.rating, store.studies.snapshot("pilot").study.link
+        while item := desk.view(link, UNFINISHED_RATER_TOKEN).get("item"):
+            choices = dict.fromkeys(item["criteria"], asked_for(item) or 3)
+            desk.answer(link, UNFINISHED_RATER_TOKEN, item["position"], item["revision"], choices)
+        assert desk.finish(link, UNFINISHED_RATER_TOKEN)["code"] == "NEW"
+    assert "24 of 24 judgements, and 0 under way" in inkfill("study", "report", "pilot").out
