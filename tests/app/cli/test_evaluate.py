@@ -116,6 +116,13 @@ def test_a_target_is_steered_away_from_its_stronger_label(engine, evaluate, monk
     assert asked == {(), ("mood:up", "mood:very-up=-0.5"), ("mood:very-down",)}
 
 
+def test_models_that_give_only_finished_fills_are_systems_like_any_other(engine, evaluate):
+    Path("mine").mkdir()
+    done = evaluate("lm,lm:Owner/Chat,lm:mine,careful,server:unmodified", *STEERED)
+    assert {request.model for request in engine.requests} == {"lm", "lm:Owner/Chat", "lm:mine", "careful", "server"}
+    assert len(of(done, "lm:mine:guided")) == len(of(done, "server:unmodified")) == done.results["compared"] == 12
+
+
 def of(done, system, rate=0.5):
     return [line for line in done.outputs if (line["system"], line["mask_rate"]) == (system, rate)]
 
