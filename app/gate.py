@@ -9,6 +9,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.refusals import refusal
 from app.visit import Forbidden
+from core.base import limits
+from core.base.errors import InkfillError
+
+REQUEST_BYTES = 2 * limits.DOCUMENT_BYTES  # This leaves room for a file in base64 together with its text.
 
 # Gradio's routes that take in or hand out files. Inkfill uses none of them.
 _FILE_ROUTES = re.compile(r"/gradio_api/(?:upload|file[=/]|proxy=|process_recording|stream/|deep_link)")
@@ -33,7 +37,13 @@ class Gate:
         if reason := self._refusal(scope):
             return await JSONResponse(refusal(Forbidden(reason)), 403)(scope, receive, send)
 
+        too_large = False
+
         async def send_guarded(message: Message) -> None:
+            nonlocal too_large
+            too_large |= message.get("status") == 413  # Starlette's own answer does not state the limit.
+            if too_large:
+                return
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers["X-Content-Type-Options"] = "nosniff"
@@ -41,7 +51,11 @@ class Gate:
                     headers["Content-Security-Policy"] = "frame-ancestors 'self'"
             await send(message)
 
-        return await self.app(scope, receive, send_guarded)
+        await self.app(scope, receive, send_guarded)
+        if too_large:
+            error = InkfillError(f"The request is over the limit of {REQUEST_BYTES // 10**6} MB.")
+            await JSONResponse(refusal(error), 413)(scope, receive, send)
+        return None
 
     def _refusal(self, scope: Scope) -> str | None:
         if _FILE_ROUTES.search(scope["path"]):

@@ -18,16 +18,14 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 import assets
 from app.backend import Backend
 from app.cli.common import read_settings
-from app.gate import Gate, is_loopback
+from app.gate import REQUEST_BYTES, Gate, is_loopback
 from app.gradio_site import GradioSite
 from app.process import prepare_process, share_one_heap
 from app.routes import page_routes
-from core.base import limits
 from core.base.errors import InkfillError
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 7860
-REQUEST_BYTES = 2 * limits.DOCUMENT_BYTES  # This leaves room for a file in base64 together with its text.
 _PRIVATE_NETWORKS = "127.0.0.1,::1,10.0.0.0/8,172.16.0.0/12,192.168.0.0/16"
 
 WEB = Path(assets.__file__).with_name("web")

@@ -2,17 +2,16 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
-from contextlib import suppress
 from dataclasses import replace
 
 import httpx
 import pytest
 
 from core.attributes.library import Library, as_version
-from tests.app.servers import PATIENCE, FakeServer, free_port, wait_until
+from tests.app.proxy import nginx_before
+from tests.app.servers import PATIENCE, FakeServer, wait_until
 
 VISITOR = {"X-Inkfill-Visitor": "token"}
 ACCEPTED = {"draft": "It was ___.", "fills": ["kept"], "source": "edited", "consent": True}
@@ -48,32 +47,13 @@ def test_replicas_agree_on_edits_the_owner_and_discriminators(replicas, home):
 
 
 @pytest.fixture
-def nginx(replicas, pytestconfig, tmp_path):
-    if not shutil.which("nginx"):
-        pytest.skip("nginx is not installed")
-    [site] = re.findall(r"```nginx\n(.*?)```", (pytestconfig.rootpath / "docs/hosting.md").read_text("utf-8"), re.S)
-    port = free_port()
-    for documented, ours in zip((":7861;", ":7862;"), replicas, strict=True):
-        site = site.replace(documented, f":{ours.port};")
-    site = site.replace("listen 80;", f"listen 127.0.0.1:{port};")
-    paths = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-    settings = f"daemon off; master_process off; pid pid; events {{}} http {{ access_log off; {paths} {site} }}"
-    (tmp_path / "nginx.conf").write_text(settings)
-
+def nginx(replicas, tmp_path):
     def client(number):
         transport = httpx.HTTPTransport(local_address=f"127.0.0.{number}", verify=False)
-        return httpx.Client(base_url=f"http://127.0.0.1:{port}", transport=transport, timeout=PATIENCE)
+        return httpx.Client(base_url=url, transport=transport, timeout=PATIENCE)
 
-    def up():
-        with suppress(httpx.ConnectError):
-            return client(1).get("/health").is_success
-
-    with subprocess.Popen(["nginx", "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"]) as process:
-        try:
-            wait_until(up)
-            yield client
-        finally:
-            process.terminate()
+    with nginx_before(replicas, tmp_path) as url:
+        yield client
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="visitors come from several loopback addresses")

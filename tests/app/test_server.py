@@ -61,7 +61,10 @@ def test_bad_and_oversized_bodies_are_refused(server):
     for body in (b"{", b"\xff", b"[" * 100_000):
         answer = server.http.post("/inkfill/blanks", content=body).json()
         assert answer == {"error": "The request is not valid JSON.", "code": "invalid", "blanks": []}
-    assert server.http.post("/inkfill/blanks", content=b" " * (serving.REQUEST_BYTES + 1)).status_code == 413
+    large = b" " * (serving.REQUEST_BYTES + 1)
+    for body in (large, iter([large])):  # The second is sent in chunks, with no stated length.
+        refused = server.http.post("/inkfill/blanks", content=body)
+        assert (refused.status_code, refused.json()["error"]) == (413, "The request is over the limit of 40 MB.")
 
 
 def health(server):

@@ -24,7 +24,7 @@ WRITERS, ROUNDS = 6, 15
 
 @pytest.fixture
 def pooled_url():
-    """An empty database, reached through two pooled connections."""
+    """An empty database, reached through four pooled connections, of which two servers' locks take two."""
     if not (PGBOUNCER and (server := os.environ.get("TEST_POSTGRES_URL"))):
         pytest.skip("it needs TEST_POSTGRES_URL and pgbouncer")
     import psycopg
@@ -37,7 +37,7 @@ def pooled_url():
         config.write_text(
             f"[databases]\n{name} = host={url.host} port={url.port} user={url.username} password={url.password}\n"
             f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\n"
-            "pool_mode = transaction\ndefault_pool_size = 2\nlog_connections = 0\nlog_disconnections = 0\n"
+            "pool_mode = transaction\ndefault_pool_size = 4\nlog_connections = 0\nlog_disconnections = 0\n"
         )
         user = "nobody" if os.geteuid() == 0 else None  # It refuses to run as root.
         with subprocess.Popen([PGBOUNCER, config], user=user, stderr=subprocess.PIPE, text=True) as pooler:
@@ -58,7 +58,10 @@ def test_replicas_migrate_write_read_and_back_up_through_a_transaction_pooler(po
 
     with ThreadPoolExecutor(WRITERS) as pool:
         replicas = list(pool.map(Store.open, [Settings(database_url=pooled_url)] * 2))
+        locks = [store.presence() for store in replicas]
         list(pool.map(write, range(WRITERS)))
+    for lock in locks:
+        lock.close()
     assert examine(replicas[0]).startswith("PostgreSQL")
     replicas[0].backups.write(tmp_path / "backup.db")
     copy = Store(Database.open_file(tmp_path / "backup.db"))
