@@ -66,7 +66,7 @@ def export(name: Name, file: Annotated[Path, typer.Argument(metavar="FILE", help
 
 @commands.command()
 def delete(name: Name) -> None:
-    """Delete an attribute of your own for good, with all its versions. Edits stay."""
+    """Delete an attribute of your own for good, with all its versions. Edits and your verdicts on them stay."""
     open_workshop().delete(name)
     say(f"Deleted {name}.")
 

@@ -13,7 +13,8 @@ from app.cli.common import one_line, print_json
 
 if TYPE_CHECKING:
     from core.workshop.description import Description
-    from core.workshop.workshop import Task, Workshop
+    from core.workshop.task import Task
+    from core.workshop.workshop import Workshop
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="An attribute, such as sentiment.")]
 
@@ -30,7 +31,7 @@ def open_workshop() -> "Workshop":
 
 def reporting_task() -> "Task":
     """Returns a task that prints its status every few seconds, so quick work prints none."""
-    from core.workshop.workshop import Task
+    from core.workshop.task import Task
 
     class Reporting(Task):
         reported = time.monotonic()

@@ -1,12 +1,16 @@
 """The `inkfill attributes` commands that review edits, retrain on them, and go back."""
 
 from dataclasses import asdict
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from app.cli import common
 from app.cli.attributes_common import Name, open_workshop, print_table, reporting_task, say
 from app.cli.common import AsJson, one_line, print_json
+
+if TYPE_CHECKING:
+    from core.workshop.usage import Rate
 
 commands = typer.Typer()
 
@@ -51,20 +55,53 @@ def reset(name: Name, id: Id) -> None:
 
 @commands.command()
 def retrain(name: Name, as_json: AsJson = False) -> None:
-    """Learn from accepted edits. The new version goes live only if it is no worse; a refusal is not a failure."""
-    result = open_workshop().retrain(name, reporting_task())
+    """Learn from writers' choices. The new version goes live only if it is no worse; a refusal is not a failure."""
+    workshop = open_workshop()
+    result = workshop.retrain(name, reporting_task())
     if as_json:
         print_json(asdict(result))
         return
     if result.accepted:
-        print(one_line(f"Version {result.version} of {name} is live, with {result.lessons:,} examples learnt."))
+        learnt = workshop.describe(name).lessons
+        print(one_line(f"Version {result.version} of {name} is live, with {learnt:,} examples learnt."))
     else:
         print(one_line(f"Retraining was refused, and version {result.version} of {name} stays live."))
     print(result.reason)
-    changes = {"Original examples": result.old, "New examples": result.new}
+    changes = {"Original examples": result.old, "New examples": result.new, "New choices": result.choices}
     rows = [[of, f"{c.examples:,}", f"{c.before:.1%}", f"{c.after:.1%}"] for of, c in changes.items() if c]
     if rows:
         print_table([["Held-out accuracy", "Examples", "Before", "After"], *rows])
+
+
+@commands.command()
+def choices(as_json: AsJson = False) -> None:
+    """Show how often writers took, edited or passed over suggestions on the page."""
+    from core.workshop.usage import usage
+
+    report = usage(common.open_store().choices.tallies())
+    if as_json:
+        print_json(asdict(report))
+        return
+    print(f"Choices: {report.choices:,}. Dismissals: {report.dismissals:,}. Writers: {report.writers:,}.")
+    for finding in report.findings:
+        print(one_line(finding))
+    for title, rows in report.tables.items():
+        if rows:
+            print()
+            head = [
+                title.capitalize(),
+                "Choices",
+                "Taken",
+                "Edited",
+                "Passed over",
+                "First taken" if rows[0].first else "",
+            ]
+            rates = [(row, (row.taken, row.edited, row.passed, row.first)) for row in rows]
+            print_table([head, *([row.name, f"{row.choices:,}", *map(_with_interval, own)] for row, own in rates)])
+
+
+def _with_interval(rate: "Rate | None") -> str:
+    return f"{rate.share:.0%} ({100 * rate.low:.0f}-{100 * rate.high:.0f})" if rate else ""
 
 
 @commands.command()

@@ -15,6 +15,7 @@ from core.base import limits
 from core.base.schema import Input, Term, validate
 from core.store.discriminators import SHIPPED
 from core.workshop import description
+from core.workshop.usage import usage
 
 
 class AttributeRequest(Input):
@@ -97,6 +98,14 @@ def retrain(visit: Visit, data: object) -> object:
     return long_job(visit, lambda task: asdict(workshop.retrain(name, task)))
 
 
+def due(visit: Visit, _: object) -> object:
+    return workshop_of(visit).due()
+
+
+def choices_report(visit: Visit, _: object) -> object:
+    return asdict(usage(visit.as_owner().choices.tallies()))
+
+
 def export(visit: Visit, data: object) -> object:
     return Response(
         workshop_of(visit).export(validate(AttributeRequest, data).name), media_type="application/octet-stream"
@@ -119,6 +128,8 @@ HANDLERS: dict[str, Handler] = {
     "attributes/exclude": exclude,
     "attributes/reset": reset,
     "attributes/retrain": retrain,
+    "attributes/due": due,
+    "attributes/choices": choices_report,
     "attributes/export": export,
     "attributes/delete": delete,
     **attributes_making.HANDLERS,

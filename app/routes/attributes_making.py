@@ -14,7 +14,8 @@ from app.visit import Visit
 from core.base.errors import InkfillError
 from core.base.schema import Input, validate
 from core.files import examples
-from core.workshop.workshop import Task, Workshop
+from core.workshop.task import Task
+from core.workshop.workshop import Workshop
 
 MOST_FILES = 200
 

@@ -88,6 +88,10 @@ class Discriminator:
     """Maps a label to the way its maker typed it."""
     tone: str = ""
     """For the kind `tone`: the words that describe it."""
+    taste: list[float] = field(default_factory=list)
+    """After retraining: the writer's taste, as a weight for each of `taste_features` and then a bias."""
+    choices: list[str] = field(default_factory=list)
+    """After retraining: a digest of each comparison that the taste was learnt from."""
 
     @property
     def shown(self) -> dict[str, str]:
@@ -174,6 +178,7 @@ class Discriminator:
             and (self.counts >= 0).all()
             and all(set() < set(side) < labels for side in self.met_by.values())
             and (not self.confusion or np.shape(self.confusion) == (count, count))
+            and len(self.taste) in (0, width + 3)
             and len(set(self.words)) == size
         )
 
@@ -201,3 +206,5 @@ class _Described(BaseModel):
     lessons: list[_Short] = []
     spellings: dict[_Short, Annotated[str, StringConstraints(min_length=1, max_length=SHOWN_CHARACTERS)]] = {}
     tone: Annotated[str, StringConstraints(max_length=limits.TERM_CHARACTERS)] = ""
+    taste: list[Annotated[float, Field(gt=-1e7, lt=1e7)]] = []
+    choices: list[_Short] = []

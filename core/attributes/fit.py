@@ -49,6 +49,18 @@ def fit_at(
     return weight.astype(np.float32), (found[:, 0] - weight @ centre).astype(np.float32)
 
 
+def cross_validate(
+    features: np.ndarray, allowed: np.ndarray, penalty: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Returns each example's logits from a fit that did not see it, then the weight and bias without the first fold."""
+    fold, shares = folds(allowed), allowed @ (1 / allowed.sum(axis=0))  # each label weighs the same
+    logits, heads = np.zeros(allowed.shape), []
+    for out in (fold == number for number in range(FOLDS)):
+        heads.append(fit_at(features[~out], allowed[~out], penalty, shares[~out]))
+        logits[out] = features[out] @ heads[-1][0].T + heads[-1][1]
+    return logits, *heads[0]
+
+
 def descend(
     features: np.ndarray,
     allowed: np.ndarray,

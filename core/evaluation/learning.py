@@ -17,7 +17,8 @@ from core.evaluation.report import EvaluationReport, pick
 from core.files.edits import AcceptRequest
 from core.files.texts import Row, read_rows
 from core.store import Store
-from core.workshop.workshop import Encode, Retraining, Workshop
+from core.workshop.task import Encode
+from core.workshop.workshop import Retraining, Workshop
 
 EDITS = 200
 _SCORED = 1_000

@@ -9,6 +9,7 @@ from uuid import uuid4
 
 from core.base.settings import Settings
 from core.store.backup import Backups
+from core.store.choices import Choices
 from core.store.database import Database
 from core.store.deletions import Deletions
 from core.store.discriminators import DiscriminatorInfo, Discriminators
@@ -32,6 +33,7 @@ class Store:
         self.drafts = Drafts(database, self.deletions)
         self.discriminators = Discriminators(database)
         self.lessons = Lessons(database)
+        self.choices = Choices(database)
         self.studies = Studies(database)
         self.secret = _random_property(database, "secret")
         """The key that servers sign their tokens with. It is never sent to a client."""

@@ -9,7 +9,6 @@ from sqlalchemy.orm import Session
 
 from core.base.errors import InkfillError
 from core.store.database import Database, is_id
-from core.store.lessons import OfferRow, VerdictRow
 from core.store.models import DiscriminatorRow, LiveDiscriminatorRow
 
 SHIPPED = "shipped"
@@ -75,12 +74,13 @@ class Discriminators:
             session.merge(LiveDiscriminatorRow(name=name, version=version))
 
     def delete(self, name: str) -> None:
-        """Deletes every version of the attribute, with its verdicts and offers. Writers' edits are kept."""
+        """Deletes every version of the attribute.
+
+        Edits, offers and the owner's verdicts on them are kept, and apply again if the attribute is imported.
+        """
         with self._database.write("delete the attribute") as session:
             session.execute(delete(LiveDiscriminatorRow).filter_by(name=name))
             session.execute(delete(DiscriminatorRow).filter_by(name=name))
-            session.execute(delete(VerdictRow).filter_by(attribute=name))
-            session.execute(delete(OfferRow).filter_by(attribute=name))
 
     def live(self) -> list[DiscriminatorInfo]:
         """The live version of each name, in order of name."""

@@ -168,6 +168,25 @@ def from_keywords(name: str, keywords: Sequence[str], read: Read, background: Ba
     return _assemble(name, "keywords", KEYWORD_LABELS, rows, features, allowed, prior, notes, background)
 
 
+def measure_again(made: Discriminator, read: Read, background: Background) -> list[list[int]]:
+    """Returns a retrained attribute's confusion matrix, by the same cross-validation as when it was made.
+
+    The change that retraining made to the stored fit is added to the fit of every fold. The result is empty for an
+    attribute that does not hold its examples, which is measured on its held-out ones both before and after.
+    """
+    if not made.confusion or {label for _, label in made.examples} - set(made.labels) or not made.examples:
+        return []
+    examples = Labelled.of([Row(*each) for each in made.examples], made.labels)
+    if made.kind in ("voice", "keywords") and len(made.labels) == 2:
+        features, allowed = _against_background(examples, read, background)
+    else:
+        features, allowed = read(examples.texts), examples.allowed
+    if allowed.sum(axis=0).min() < LEAST_EXAMPLES:
+        return []
+    logits, weight, bias = fit.cross_validate(features, allowed, _PENALTY)
+    return fit.confusion(logits + made.logits(features) - features @ weight.T - bias, allowed).tolist()
+
+
 def _is_usable(text: str) -> bool:
     return bool(words(text)) and not has_slur(text)
 
@@ -241,12 +260,7 @@ def _assemble(
     The stored weights are fitted without the first fold, which is kept for judging later versions.
     """
     fold, sizes = fit.folds(allowed), allowed.sum(axis=0)
-    shares = allowed @ (1 / sizes)  # each label weighs the same
-    logits, heads = np.zeros(allowed.shape), []
-    for out in (fold == number for number in range(fit.FOLDS)):
-        heads.append(fit.fit_at(features[~out], allowed[~out], _PENALTY, shares[~out]))
-        logits[out] = features[out] @ heads[-1][0].T + heads[-1][1]
-    weight, bias = heads[0]
+    logits, weight, bias = fit.cross_validate(features, allowed, _PENALTY)
     replay, held_out = (
         np.random.default_rng(0).permutation(np.flatnonzero(part))[:_KEPT] for part in (fold != 0, fold == 0)
     )

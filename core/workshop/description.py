@@ -32,6 +32,8 @@ class Description:
     """Warnings, such as that there are too few examples."""
     lessons: int
     """How many examples it has learnt through retraining."""
+    taste: bool
+    """Whether it has learnt a writer's taste."""
 
 
 def describe(discriminator: Discriminator, version: int, shipped: bool) -> Description:
@@ -53,6 +55,7 @@ def describe(discriminator: Discriminator, version: int, shipped: bool) -> Descr
         telling={label: _telling(discriminator, label) for label in discriminator.labels},
         notes=discriminator.notes,
         lessons=len(discriminator.lessons),
+        taste=bool(discriminator.taste),
     )
 
 

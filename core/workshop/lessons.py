@@ -31,6 +31,11 @@ class Lesson:
     reviewed: bool = False
     """Whether the owner decided the label. Otherwise the rules did."""
 
+    @property
+    def vouched(self) -> bool:
+        """Whether the owner or a study's raters gave the label, as opposed to its being inferred from an edit."""
+        return self.reviewed or self.id.startswith("offer.")
+
 
 def gather(store: Store, name: str, labels: Sequence[str]) -> list[Lesson]:
     """Returns the attribute's lessons: offers and then edits, newest first. A repeated sentence counts only once."""
@@ -61,7 +66,7 @@ def gather(store: Store, name: str, labels: Sequence[str]) -> list[Lesson]:
 
 def of_edit(edit: Edit, name: str) -> Iterator[Lesson]:
     """A lesson for each sentence with a blank that asked for the attribute."""
-    asked = [_aims(edit, index, name) for index in range(len(edit.spans))]
+    asked = [aims_of(edit, index, name) for index in range(len(edit.spans))]
     if not any(asked):
         return
     text = splice(edit.draft, edit.spans, edit.fills)
@@ -114,24 +119,27 @@ def _origin(edit: Edit, index: int) -> str:
     return "steered" if edit.source == "steered" else "own"
 
 
-def _aims(edit: Edit, index: int, name: str) -> list[tuple[str, float]]:
-    """Returns the labels and weights of this attribute that a blank asked for.
-
-    An edit's settings come from the client unchecked, so malformed ones are ignored.
-    """
+def aims_of(edit: Edit, index: int, name: str) -> list[tuple[str, float]]:
+    """Returns the labels and weights of this attribute that a blank asked for."""
     start, end = edit.spans[index]
+    asked: Sequence[object] | None = option_of(edit, index, "attributes")
     try:
-        asked = edit.settings["options"][str(index)]["attributes"]
-    except (KeyError, TypeError):
-        asked = None
-    try:
-        if not isinstance(asked, list):
+        if asked is None:
             typed = find_blanks(edit.draft[start:end]) if "|" in edit.draft[start:end] else []
             asked = typed[0].attributes if typed and typed[0].attributes is not None else edit.attributes
         aims = [parse(str(each)) for each in asked]
     except InkfillError:
         return []
     return [(label, weight) for attribute, label, weight in aims if attribute == name and weight]
+
+
+def option_of(edit: Edit, index: int, option: str) -> list[object] | None:
+    """Returns a list among a blank's options. They come from the client unchecked, so a malformed one is ignored."""
+    try:
+        value = edit.settings["options"][str(index)][option]
+    except (KeyError, TypeError):
+        return None
+    return value if isinstance(value, list) else None
 
 
 def _judged(lesson: Lesson, label: str | None) -> Lesson:

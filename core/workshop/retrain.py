@@ -91,7 +91,7 @@ def retrain(
     best = next((attempt for attempt in attempts if attempt.made), attempts[0])
     if not best.made:
         return best
-    made = replace(best.made, confusion=[], lessons=digests(lessons))
+    made = replace(best.made, lessons=digests(lessons))
     return replace(best, made=_with_words(made, lessons, background))
 
 

@@ -6,65 +6,44 @@ live version as it was.
 
 import dataclasses
 import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property, partial
 from random import Random
-from threading import Event
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from core.attributes.discriminator import NAME_CHARACTERS, Discriminator
-from core.attributes.fit import Labelled
 from core.attributes.labels import as_typed, label_of
 from core.attributes.library import Library, as_version
 from core.attributes.target import canonical
-from core.base.errors import InkfillError, Stopped
+from core.base.errors import InkfillError
 from core.files.texts import Row
 from core.store import Store
 from core.store.discriminators import SHIPPED
+from core.store.models import now
 from core.text.guard import is_profane
-from core.workshop import create, lessons, retrain
+from core.workshop import comparisons, create, lessons
 from core.workshop.background import Background, shipped_background
 from core.workshop.create import Read
 from core.workshop.description import Description, describe
 from core.workshop.lessons import Lesson
 from core.workshop.retrain import Change
+from core.workshop.task import Embed, Encode, Task, embed_all, read_all
+from core.workshop.update import update
 
 if TYPE_CHECKING:
     from core.engine.engine import Engine
     from core.workshop.topics import Discovery
 
 MOST_ATTRIBUTES = 200
+ENOUGH_NEW = 50
+"""Retraining is offered after this many accepts that were steered by an attribute."""
 FILE_BYTES = 25_000_000
 _RESERVED = "tone"
 _TOPIC_EXAMPLES = 100  # How many examples of each topic the discriminator is fitted on.
-_EMBEDDED_AT_ONCE = 256
-
-Encode = Callable[[Sequence[str], Event | None], Iterable[np.ndarray]]
-Embed = Callable[[Sequence[str]], np.ndarray]
-
-
-@dataclass
-class Task:
-    """Reports the status of long work to its caller. Setting `stop` makes the work raise Stopped."""
-
-    stop: Event = field(default_factory=Event)
-    status: str = ""
-    progress: tuple[int, int] | None = None
-    """How many parts of the current step are done, and how many there are."""
-
-    def say(self, status: str, progress: tuple[int, int] | None = None) -> None:
-        if self.stop.is_set():
-            raise Stopped
-        self.status, self.progress = status, progress
-
-    def count(self, action: str, done: int, total: int) -> None:
-        """Reports how far a step has got, both in `status` and in `progress`."""
-        self.say(f"{action}: {done:,} of {total:,}.")
-        self.progress = done, total
 
 
 @dataclass(frozen=True)
@@ -87,6 +66,8 @@ class Retraining:
     """The accuracy on the attribute's own held-out examples. It is None if no retraining was tried."""
     new: Change | None = None
     """The accuracy on held-out lessons that the live version had not learnt. It is None if there were none."""
+    choices: Change | None = None
+    """How often the chosen fill is predicted, in held-out choices that the live version had not learnt."""
 
 
 class Workshop:
@@ -164,7 +145,7 @@ class Workshop:
         distinct = list(dict.fromkeys(text.strip()[: create.EXAMPLE_CHARACTERS] for text in texts if text.strip()))
         if len(distinct) > topics.MINED_TEXTS:
             distinct = Random(0).sample(distinct, topics.MINED_TEXTS)
-        return topics.discover(distinct, partial(self._embedded, task), self.background.names, count, task.say)
+        return topics.discover(distinct, partial(embed_all, self._embed, task), self.background.names, count, task.say)
 
     def create_from_topics(
         self,
@@ -204,30 +185,25 @@ class Workshop:
         self._judge(name, lesson, False, None)
 
     def retrain(self, name: str, task: Task | None = None) -> Retraining:
-        task, info = task or Task(), self._library.info(name)
-        live = self._library.load(info)
-        counting = [lesson for lesson in self.lessons(name) if lesson.label]
-        declined = partial(Retraining, False, version=info.version, lessons=len(counting))
-        if len(counting) < retrain.LEAST_LESSONS:
-            return declined(
-                f"There are too few examples to retrain on: {len(counting)} count, and it takes "
-                f"{retrain.LEAST_LESSONS}. Accept more steered fills, or label some in the review."
-            )
-        # A label from the owner is exact, but a writer who asked for `negative` may have got `very-negative`.
-        allowed = [np.isin(live.labels, [str(e.label)]) if e.reviewed else live.meets(str(e.label)) for e in counting]
-        examples = Labelled([lesson.text for lesson in counting], np.array(allowed))
-        if set(retrain.digests(examples)) == set(live.lessons):
-            return declined("The live version has already learnt all of these examples.")
-        versions = self._store.discriminators.versions(info.name)
+        """Learns labels from the lessons and a taste from the comparisons, as far as each passes its checks."""
+        task, info, started = task or Task(), self._library.info(name), now()
+        live, versions = self._library.load(info), self._store.discriminators.versions(info.name)
         first = next((each for each in versions if each.sha256 == live.base), info)
-        features = self._reader(task)(examples.texts)
-        attempt = retrain.retrain(self._library.load(first), live, examples, features, self.background)
-        if not attempt.made:
-            return declined(attempt.reason, old=attempt.old, new=attempt.new)
+        counting = [lesson for lesson in self.lessons(name) if lesson.label]
+        compared = comparisons.gather(self._store, info.name)
+        found = update(self._library.load(first), live, counting, compared, self._reader(task), self.background)
         task.say("Saving.")
-        made = as_version(replace(attempt.made, base=first.sha256))
-        version = self._store.discriminators.add(made, "retrained", info.version)
-        return Retraining(True, attempt.reason, version, len(counting), attempt.old, attempt.new)
+        version = info.version
+        if found.made:
+            made = as_version(replace(found.made, base=first.sha256))
+            version = self._store.discriminators.add(made, "retrained", info.version)
+        self._store.choices.mark_retraining(info.name, started)
+        return Retraining(bool(found.made), found.reason, version, len(counting), found.old, found.new, found.choices)
+
+    def due(self) -> dict[str, int]:
+        """Maps each attribute that is worth retraining to the number of accepts since that was last tried."""
+        new = self._store.choices.since_retraining(comparisons.MOST_COMPARISONS)
+        return {info.name: new[info.name] for info in self._library.list() if new[info.name] >= ENOUGH_NEW}
 
     def versions(self, name: str) -> list[Version]:
         """Returns the attribute's versions, newest first."""
@@ -298,29 +274,8 @@ class Workshop:
             return self._store.lessons.judge_edit(name, int(parts[1]), int(parts[2]), reviewed, label)
         raise InkfillError(f"{name} has no example {lesson[:40]!r}. Use an id from its review, such as 12.1.")
 
-    def _reader(self, given: Task | None) -> Read:
-        task = given or Task()
-
-        def read(texts: Sequence[str]) -> np.ndarray:
-            # Texts of like length share a batch, which saves padding.
-            order, rows = np.argsort([len(text) for text in texts], kind="stable"), []
-            for row in self._encode([texts[index] for index in order], task.stop):
-                rows.append(row)
-                task.count("Reading the examples", len(rows), len(texts))
-            task.say("Fitting.")
-            return np.stack(rows)[np.argsort(order)]
-
-        return read
-
-    def _embedded(self, task: Task, texts: Sequence[str]) -> np.ndarray:
-        from core.networks.embedder import Embedder
-
-        task.say("Loading the model that finds topics.")
-        embed, parts = self._embed or Embedder(), []
-        for start in range(0, len(texts), _EMBEDDED_AT_ONCE):
-            task.count("Reading the texts", start, len(texts))
-            parts.append(embed(texts[start : start + _EMBEDDED_AT_ONCE]))
-        return np.concatenate(parts)
+    def _reader(self, task: Task | None) -> Read:
+        return partial(read_all, self._encode, task or Task())
 
 
 def name_for_tone(tone: str) -> str:
@@ -334,4 +289,4 @@ def _imported(given: Discriminator, name: str) -> Discriminator:
     clean = np.array([not is_profane(word) for word in given.words])
     if not clean.any():
         raise InkfillError("This attribute's words are all profanity, which Inkfill does not steer towards.")
-    return replace(given, name=name, spellings=given.shown, base="", lessons=[]).keeping(clean)
+    return replace(given, name=name, spellings=given.shown, base="", lessons=[], choices=[]).keeping(clean)

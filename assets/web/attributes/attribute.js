@@ -53,17 +53,18 @@ async function exportFile({ name, shipped }) {
 async function remove(name) {
   await call("attributes/delete", { name });
   await page.open("");
-  tell(`Deleted ${name}.`);
+  tell(`Deleted ${name}. Its edits and your verdicts are kept, in case you import it again.`);
 }
 
 function drawDescription(described) {
-  const { name, version, kind, shipped, accuracy, guessing, held_out: heldOut, notes, lessons } = described;
+  const { name, version, kind, shipped, accuracy, guessing, held_out: heldOut, notes, lessons, taste } = described;
   drawn = described;
   $("title").textContent = name;
   $("origin").textContent = [
     `Version ${version}`,
     shipped ? "Comes with Inkfill" : KINDS[kind],
     lessons && `${plural(lessons, "sentence")} learnt from edits`,
+    taste && "Has learnt a taste",
   ]
     .filter(Boolean)
     .join(" · ");
@@ -117,8 +118,8 @@ function drawVersions(name, versions) {
   );
 }
 
-/** Shows one attribute. Passing null hides the view. */
-export async function showAttribute(name) {
+/** Shows one attribute. Passing null hides the view. `accepts` is given when it is worth retraining on that many. */
+export async function showAttribute(name, accepts) {
   if (name !== shown) $("attribute").hidden = true;
   shown = name;
   if (name === null) return;
@@ -130,6 +131,8 @@ export async function showAttribute(name) {
   if (differs($("attribute"), described)) drawDescription(described);
   if (page.owner && differs($("versions"), [name, versions])) drawVersions(name, versions);
   if (page.owner) showReview(described, lessons);
+  $("due").hidden = !accepts;
+  if (accepts) $("due-text").textContent = `It has ${plural(accepts, "new choice")} to learn from.`;
   $("attribute").hidden = false;
 }
 

@@ -1,18 +1,19 @@
-// Starts the Attributes page. The address's hash names what is shown: an attribute, or "/WAY" for making one.
+// Starts the Attributes page. The address's hash names what is shown: an attribute, "/choices", or "/WAY" to make one.
 
 import { $, element, plural, redraw } from "../dom.js";
-import { attempt } from "../messages.js";
+import { attempt, tell } from "../messages.js";
 import { requireOwner } from "../owner.js";
 import { call } from "../wire.js";
 import { showAttribute } from "./attribute.js";
+import { showChoices } from "./choices.js";
 import { forms } from "./making.js";
 import { differs, page } from "./page.js";
 
 const asked = () => new URLSearchParams(`name=${location.hash.slice(1)}`).get("name");
 let turn = 0;
 
-function drawList(attributes, current) {
-  if (!differs($("attributes"), [attributes, current])) return;
+function drawList(attributes, current, due) {
+  if (!differs($("attributes"), [attributes, current, due])) return;
   redraw(
     $("attributes"),
     attributes.map(({ name, labels }, index) =>
@@ -21,22 +22,29 @@ function drawList(attributes, current) {
         { href: `#${encodeURIComponent(name)}`, "data-key": index, "aria-current": name === current && "page" },
         element("span", {}, name),
         " ",
-        element("span", { class: "quiet" }, plural(labels.length, "label")),
+        element("span", { class: "quiet" }, due.has(name) ? "can retrain" : plural(labels.length, "label")),
       ),
     ),
   );
-  for (const link of $("ways").children) link.ariaCurrent = link.hash === `#${current}` ? "page" : null;
+  for (const link of [...$("ways").children, ...$("reports").children])
+    link.ariaCurrent = link.hash === `#${current}` ? "page" : null;
 }
 
 page.refresh = async () => {
   const mine = ++turn;
-  const attributes = await call("attributes/list");
+  const [attributes, counts] = await Promise.all([call("attributes/list"), page.owner ? call("attributes/due") : {}]);
   if (mine !== turn) return;
   const form = page.owner && forms.get(asked());
-  const name = form ? null : (attributes.find((each) => each.name === asked()) ?? attributes[0]).name;
-  drawList(attributes, name ?? asked());
+  const report = page.owner && asked() === "/choices";
+  const due = new Map(Object.entries(counts));
+  const name = form || report ? null : (attributes.find((each) => each.name === asked()) ?? attributes[0]).name;
+  if (name && asked() && name !== asked() && !asked().startsWith("/")) {
+    tell(`There is no attribute called ${asked().slice(0, 40)}. It may have been deleted.`);
+    history.replaceState(null, "", `#${encodeURIComponent(name)}`);
+  }
+  drawList(attributes, name ?? asked(), due);
   for (const each of forms.values()) each.hidden = each !== form;
-  await showAttribute(name);
+  await Promise.all([showAttribute(name, due.get(name)), showChoices(report)]);
 };
 
 page.open = async (name) => {

@@ -51,6 +51,9 @@ const WAYS = {
   },
 };
 
+/** The names typed for topics, which topics.js keeps here until the attribute is saved. */
+const topicNames = new Map();
+
 function base64(file) {
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
@@ -78,10 +81,15 @@ async function finish(form, made) {
   tell(`Saved. In the editor, choose “${made.name}: ${shownLabel(made, made.labels[0])}”.`);
 }
 
-/** Wraps `action` so that a refusal is shown beside the form, with the faulty line of pasted text selected. */
+/**
+ * Wraps `action` so that a refusal is shown beside the form, with the faulty line of pasted text selected. While the form
+ * is at work, a second press does nothing.
+ */
 const inForm =
   (form, action) =>
   async (...values) => {
+    if (form.ariaBusy) return;
+    form.ariaBusy = "true";
     const fault = form.querySelector(".fault");
     fault.replaceChildren();
     try {
@@ -92,6 +100,8 @@ const inForm =
       if (form.hidden) tell(error.message);
       if (error.line) selectLine(form.elements.text, error.line - 1);
       fault.scrollIntoView({ block: "nearest" });
+    } finally {
+      form.ariaBusy = null;
     }
   };
 
@@ -112,11 +122,12 @@ async function findTopics(form, count = null, earlier = null) {
     const { texts, key_sentences, assigned } = found;
     const body = { ...namingOf(form), names, texts, key_sentences, assigned };
     await finish(form, await runJob(`Creating ${body.name}.`, "attributes/create-from-topics", body));
+    topicNames.clear();
   };
   const recount = (number) => findTopics(form, ...(number === choice.best ? [] : [number, choice]));
   form
     .querySelector(".found")
-    .replaceChildren(...topicsView(found, choice, inForm(form, recount), inForm(form, create)));
+    .replaceChildren(...topicsView(found, choice, topicNames, inForm(form, recount), inForm(form, create)));
   form.querySelector(".found h2").focus();
 }
 
@@ -169,10 +180,8 @@ function build(
     element("div", { class: "found" }),
     element("div", { class: "fault" }),
   );
-  form.addEventListener(
-    "submit",
-    inForm(form, (event) => (event.preventDefault(), submit(way, form))),
-  );
+  const send = inForm(form, () => submit(way, form));
+  form.addEventListener("submit", (event) => (event.preventDefault(), send()));
   return form;
 }
 
@@ -181,5 +190,6 @@ export const forms = new Map(Object.entries(WAYS).map(([way, texts]) => [`/${way
 
 $("making").append(...forms.values());
 addEventListener("beforeunload", (event) => {
-  if ([...forms.values()].some(({ elements }) => elements.text?.value.trim())) event.preventDefault();
+  if ([...forms.values()].some(({ elements }) => elements.text?.value.trim() || elements.files?.value))
+    event.preventDefault();
 });

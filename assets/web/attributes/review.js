@@ -48,7 +48,7 @@ function row({ id, text, asked, label, reason, reviewed }) {
       option("", "Does not count"),
       attribute.labels.map((each) => option(each, `Counts as ${shownLabel(attribute, each)}`)),
     ),
-    element("span", { class: "verdict" }, reviewed ? action("Undo", "reset") : label && action("Exclude", "exclude")),
+    element("span", { class: "verdict" }, reviewed ? action("Undo", "reset") : action("Exclude", "exclude")),
   );
 }
 
@@ -79,6 +79,7 @@ function drawOutcome() {
   const rows = [
     ["Original examples", outcome.old],
     ["New examples", outcome.new],
+    ["New choices", outcome.choices],
   ]
     .filter(([, change]) => change)
     .map(([name, { examples, before, after }]) => [
@@ -119,7 +120,8 @@ export function showReview(described, found) {
   drawOutcome();
 }
 
-async function retrain() {
+async function retrain({ detail }) {
+  if (detail > 1) return; // This is the second click of a double click.
   const { name } = attribute;
   outcomes.delete(name);
   drawOutcome();
@@ -133,6 +135,10 @@ async function retrain() {
 }
 
 $("retrain").addEventListener("click", attempt(retrain));
+$("retrain-now").addEventListener("click", () => {
+  $("retrain").focus();
+  $("retrain").click();
+});
 $("filter").addEventListener("change", () => (startOver(), drawLessons()));
 $("older").addEventListener("click", () => {
   most += MORE;

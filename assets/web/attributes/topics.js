@@ -34,15 +34,33 @@ function choiceView({ trials, best }, count, recount) {
   );
 }
 
-/** `recount(number)` asks for another number of topics, and `create(names)` for the attribute. */
-export function topicsView({ topics, texts }, choice, recount, create) {
-  const fields = topics.map(({ name }, index) =>
+const keyOf = ({ words }) => words.join(" ");
+
+/** Returns the name that was typed for this topic, or else for the one that shares most of its top words. */
+function nameFor(topic, typed) {
+  const shared = (key) => key.split(" ").filter((word) => topic.words.includes(word)).length;
+  if (typed.has(keyOf(topic))) return typed.get(keyOf(topic));
+  const [nearest] = [...typed.keys()].filter((key) => typed.get(key)).sort((one, other) => shared(other) - shared(one));
+  return nearest && 2 * shared(nearest) > topic.words.length ? typed.get(nearest) : topic.name;
+}
+
+/**
+ * `recount(number)` asks for another number of topics, and `create(names)` for the attribute. `typed` is a map in which
+ * the view keeps the names that were typed, so that they outlast another search.
+ */
+export function topicsView({ topics, texts }, choice, typed, recount, create) {
+  // Topics that have one name are merged, so a name is carried to only one topic unless it was typed for each.
+  const names = topics.map((topic) => nameFor(topic, typed));
+  const isCopy = (index) => !typed.has(keyOf(topics[index])) && names.indexOf(names[index]) < index;
+  const unused = [...new Set(typed.values())].filter((name) => name && !names.includes(name));
+  const fields = topics.map((topic, index) =>
     element("input", {
-      value: name,
+      value: isCopy(index) ? topic.name : names[index],
+      oninput: ({ target }) => typed.set(keyOf(topic), target.value),
       "aria-label": `Name of topic ${index + 1}`,
       placeholder: "Left out",
       autocomplete: "off",
-      // Enter would submit the form, which finds the topics again and loses their names.
+      // Enter would submit the form, which finds the topics again.
       onkeydown: (event) => {
         if (event.key === "Enter" && !event.isComposing)
           (event.preventDefault(), (fields[index + 1] ?? button).focus());
@@ -66,6 +84,14 @@ export function topicsView({ topics, texts }, choice, recount, create) {
       { class: "quiet" },
       "Rename them as you like. Give two the same name to merge them, or clear a name to leave that topic out.",
     ),
+    unused.length
+      ? element(
+          "p",
+          { class: "note", role: "status" },
+          `No topic here matches what you named ${unused.map((name) => `“${name}”`).join(", ")}. `,
+          "Go back to the earlier number of topics and your names return.",
+        )
+      : "",
     element(
       "ul",
       { class: "list topics" },

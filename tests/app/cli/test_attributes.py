@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from core.store.choices import Choice
 from tests.app.attribute_fakes import EXAMPLES, TEXTS, accept_edits, teach_to_read
 
 
@@ -101,3 +102,11 @@ def test_bad_input_is_one_line(inkfill, fake_engine, command, cause):
     run = inkfill("attributes", *command.split())
     assert (run.status, run.out, run.err.count("\n")) == (1, "", 1)
     assert cause in run.err
+
+
+def test_choices_are_printed_with_intervals(attributes, store):
+    assert "Choices: 0." in attributes("choices")
+    taken = Choice(outcome="accepted", column="steered", rank=0, unmodified=1, steered=1, model="t5")
+    store.choices.add("writer", "one", taken)
+    assert "100% (21-100)" in attributes("choices")
+    assert attributes("choices --json")["tables"]["model"][0]["name"] == "t5"

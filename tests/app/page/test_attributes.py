@@ -103,7 +103,7 @@ def test_discover_rename_export_delete_and_import(server, store, monkeypatch, op
     for number, name in enumerate(["Big one", "small", ""][:count], 1):
         form.get_by_label(f"Name of topic {number}").fill(name)
     click(form, "Make them an attribute")
-    expect(page.get_by_role("term")).to_have_text(["big one", "small"])
+    expect(page.get_by_role("term")).to_have_text(["Big one", "small"])
 
     with page.expect_download() as download:
         click(page, "Export")

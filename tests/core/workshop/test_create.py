@@ -8,7 +8,7 @@ from safetensors.numpy import load, save
 from core.attributes.discriminator import Discriminator
 from core.base.errors import InkfillError, Stopped
 from core.files.texts import Row
-from core.workshop.workshop import Task
+from core.workshop.task import Task
 
 
 def test_an_attribute_from_examples(workshop, own_library, rows):

@@ -127,3 +127,31 @@ def test_a_failure_at_the_last_step_leaves_the_old_version_live(store, workshop,
     with patch("sqlalchemy.orm.Session.merge", side_effect=KeyboardInterrupt), pytest.raises(KeyboardInterrupt):
         workshop.retrain("place")
     assert [(each.version, each.live) for each in workshop.versions("place")] == [(1, True)]
+
+
+@pytest.mark.parametrize("way", ["examples", "voice"])
+def test_accuracy_is_measured_on_the_same_examples_after_retraining(store, workshop, rows, write, way):
+    if way == "voice":
+        before = workshop.create_voice("place", [" ".join(row.text for row in rows)])
+        teach(store, write, ["like"] * 3)
+    else:
+        before = workshop.create("place", rows)
+        teach(store, write)
+    assert workshop.retrain("place").accepted
+    after = workshop.describe("place")
+    assert [sum(row) for row in after.confusion] == [sum(row) for row in before.confusion]
+    assert after.accuracy == pytest.approx(before.accuracy, abs=0.05)
+
+
+def test_verdicts_outlast_an_export_a_delete_and_an_import(store, workshop, rows, write):
+    workshop.create("place", rows)
+    teach(store, write)
+    store.lessons.offer("place", "study one", [("A calm sea.", "sea")])
+    offered, first, second, *_ = workshop.lessons("place")
+    workshop.relabel("place", offered.id, "farm")
+    workshop.relabel("place", first.id, "farm")
+    workshop.exclude("place", second.id)
+    reviewed, exported = workshop.lessons("place"), workshop.export("place")
+    workshop.delete("place")
+    workshop.import_file(exported)
+    assert workshop.lessons("place") == reviewed
