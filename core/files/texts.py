@@ -10,9 +10,10 @@ from pathlib import Path
 from core.base import limits
 from core.base.errors import InkfillError
 from core.files import tables
-from core.files.tables import BadRow, Columns, Record, decode
+from core.files.tables import BadRow, ColumnChoice, Columns, Record, decode
 
-TEXT_NAMES = ("texts", "sentence", "example", "review", "comment", "message", "passage", "content", "body", "abstract")
+_SINGULAR = ("sentence", "example", "review", "comment", "message", "passage", "content", "abstract")
+TEXT_NAMES = ("texts", "body", *_SINGULAR, *(f"{name}s" for name in _SINGULAR))
 
 
 @dataclass(frozen=True)
@@ -21,15 +22,15 @@ class Row:
     label: str | None = None
 
 
-def read_rows(path: Path) -> list[Row]:
+def read_rows(path: Path, choice: ColumnChoice | None = None) -> list[Row]:
     """Returns the rows that are not empty. The file's suffix gives its format; by default, each line is a text."""
-    return parse_rows(read_bytes(path), str(path))
+    return parse_rows(read_bytes(path), str(path), choice)
 
 
-def parse_rows(data: bytes, name: str) -> list[Row]:
+def parse_rows(data: bytes, name: str, choice: ColumnChoice | None = None) -> list[Row]:
     """As `read_rows`, for the content of a file called `name`."""
     if tables.suffix(name) in tables.SUFFIXES:
-        records = tables.records(data, name, Columns(["text"], ["label"], {"text": TEXT_NAMES}))
+        records = tables.records(data, name, Columns(["text"], ["label"], {"text": TEXT_NAMES}, choice))
         rows = [row_of(record, name) for record in records]
     else:
         rows = [Row(line) for _, line in lines_of(decode(tables.gunzip(data, name), name), name)]
