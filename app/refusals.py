@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 from app.admission import Busy
 from app.faults import UNFORESEEN, log_fault
 from core.base.errors import InkfillError
+from core.files.columns import UnclearColumns
 from core.files.examples import PASTED
 from core.files.tables import BadRow
 
@@ -21,6 +23,8 @@ def refusal(error: Exception) -> dict[str, Any]:
         body["retry"] = error.retry
     if isinstance(error, BadRow) and error.source == PASTED:
         body["line"] = error.line
+    if isinstance(error, UnclearColumns) and error.preview.rows:
+        body["table"] = asdict(error.preview)
     return body
 
 

@@ -8,6 +8,7 @@ import typer
 
 from app.cli import attributes_making, attributes_retraining, common
 from app.cli.attributes_common import Name, open_workshop, say, show_description
+from app.cli.columns import Column, FirstRow, choosing
 from app.cli.common import AsJson, one_line, print_json
 from core.base.errors import InkfillError
 from core.files.texts import read_rows
@@ -32,10 +33,13 @@ def list_attributes(as_json: AsJson = False) -> None:
 def score(
     name: Name,
     file: Annotated[Path, typer.Option(help="A text a line, or .jsonl, .csv, .tsv or .xlsx with `text`.")],
+    column: Column = None,
+    first_row: FirstRow = None,
     as_json: AsJson = False,
 ) -> None:
     """Print the likeliest label of each text in a file."""
-    texts = [row.text for row in read_rows(file)]
+    with choosing(column, first_row) as choice:
+        texts = [row.text for row in read_rows(file, choice)]
     for text, probabilities in zip(texts, common.open_engine().score(name, texts), strict=True):
         label = max(probabilities, key=probabilities.__getitem__)
         if as_json:

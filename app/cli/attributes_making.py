@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 
 from app.cli.attributes_common import open_workshop, print_table, reporting_task, say, show_description
+from app.cli.columns import Column, FirstRow, choosing
 from app.cli.common import AsJson, one_line, print_json
 from core.base.errors import InkfillError
 from core.files import examples
@@ -37,6 +38,8 @@ def create(
         bool, typer.Option("--voice", help="The files are pages to sound like: .txt, .md, .docx.")
     ] = False,
     keywords: Annotated[str | None, typer.Option(help='In place of files: a subject, as "storm, sail, tide".')] = None,
+    column: Column = None,
+    first_row: FirstRow = None,
     replace: Replace = False,
     as_json: AsJson = False,
 ) -> None:
@@ -48,10 +51,10 @@ def create(
             name, examples.keywords_in(keywords or ""), reporting_task(), replace
         )
     elif voice:
-        pages = _read(file, examples.read_pages)
+        pages = _read(file, examples.read_pages, column, first_row)
         made = open_workshop().create_voice(name, pages, reporting_task(), replace)
     else:
-        rows = _read(file, examples.read_examples)
+        rows = _read(file, examples.read_examples, column, first_row)
         made = open_workshop().create(name, rows, reporting_task(), replace)
     _announce(made, as_json)
 
@@ -65,12 +68,14 @@ def discover(
         str | None,
         typer.Option(help='One for each topic, as "sea,farm,,sea". The same name merges; an empty one leaves out.'),
     ] = None,
+    column: Column = None,
+    first_row: FirstRow = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the topics and make no attribute.")] = False,
     replace: Replace = False,
     as_json: AsJson = False,
 ) -> None:
     """Find the topics of unlabelled texts, and make them an attribute."""
-    texts = _read(file, examples.read_texts)
+    texts = _read(file, examples.read_texts, column, first_row)
     workshop, task = open_workshop(), reporting_task()
     workshop.check_name(name, replace or dry_run)
     found = workshop.discover(texts, topics, task)
@@ -103,8 +108,9 @@ def import_file(
     _announce(open_workshop().import_file(data, name, replace), as_json)
 
 
-def _read(files: list[Path], read: Callable[[bytes, str], list[Item]]) -> list[Item]:
-    return [item for file in files for item in read(read_bytes(file), str(file))]
+def _read(files: list[Path], read: Callable[..., list[Item]], column: Column, first_row: FirstRow) -> list[Item]:
+    with choosing(column, first_row) as choice:
+        return [item for file in files for item in read(read_bytes(file), str(file), choice)]
 
 
 def _announce(made: "Description", as_json: bool) -> None:

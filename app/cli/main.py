@@ -50,7 +50,9 @@ def inkfill(
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
+        # Windows would write a redirected result in the locale's encoding, and Inkfill reads only UTF-8.
+        encoding = None if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace", line_buffering=True)
     logger, handler = logging.getLogger("inkfill"), logging.StreamHandler()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)

@@ -11,6 +11,7 @@ from typing import Annotated, Literal
 import typer
 
 from app.cli import common
+from app.cli.columns import Column, FirstRow, choosing
 from app.cli.common import AsJson, one_line, open_store, print_json
 from core.base.errors import InkfillError
 from core.base.schema import DEFAULT_FLUENCY, DEFAULT_RELEVANCE
@@ -47,6 +48,8 @@ Simulated = Annotated[bool, typer.Option("--simulated", help="The raters are pro
 def create(
     name: Name,
     file: Annotated[Path, typer.Option(help="Outputs (columns item, system, text); with --system, drafts.")],
+    column: Column = None,
+    first_row: FirstRow = None,
     design: Annotated[
         Design, typer.Option(help="Ratings from 1 to 5, A/B preference, or the keep rate.")
     ] = _USUAL.design,
@@ -96,14 +99,16 @@ def create(
     if system:
         from core.studies.drafts import Batch, Recipe
 
-        batch = Batch(read_bytes(file), str(file), checked(Recipe, recipe), plan)
+        with choosing(column, first_row) as choice:
+            batch = Batch(read_bytes(file), str(file), checked(Recipe, recipe), plan, choice)
         engine = common.open_engine()
         for done in batch.run(engine.fill, engine.rewrite):
             if done % 10 == 0 or done == len(batch):
                 _say(f"Filled {done:,} of {len(batch):,}.")
         new = prepare(plan, batch.outputs)
     else:
-        new = prepare(plan, read_outputs(read_bytes(file), str(file)))
+        with choosing(column, first_row) as choice:
+            new = prepare(plan, read_outputs(read_bytes(file), str(file), choice))
     study = store.studies.create(name, with_readable_attributes(new, partial(shown_aim, Library(store))))
     _say(f"Created {study.name}: {len(new.units):,} {plan.unit_name}s, judged on {', '.join(new.plan.criteria)}.")
     _say(f"It needs {new.raters_needed:,} or more raters. The completion code is {new.plan.code}.")
@@ -180,6 +185,8 @@ def export(
 def import_ratings(
     name: Name,
     file: Annotated[Path, typer.Option(help="With the columns item, system, rater, criterion and rating.")],
+    column: Column = None,
+    first_row: FirstRow = None,
     replace: Annotated[bool, typer.Option("--replace", help="Let the file correct ratings imported before.")] = False,
     simulated: Simulated = False,
 ) -> None:
@@ -187,7 +194,9 @@ def import_ratings(
     from core.files.texts import read_bytes
     from core.studies.exchange import read_ratings
 
-    _say(str(open_store().studies.add_ratings(name, read_ratings(read_bytes(file), str(file), simulated), replace)))
+    with choosing(column, first_row) as choice:
+        ratings = read_ratings(read_bytes(file), str(file), simulated, choice)
+    _say(str(open_store().studies.add_ratings(name, ratings, replace)))
 
 
 @commands.command()

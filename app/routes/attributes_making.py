@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
+from functools import partial
 from threading import Event
 from typing import Literal, Self, TypeVar
 
 from pydantic import Base64Bytes, Field, model_validator
 from starlette.responses import Response
 
-from app.routes.files import File
+from app.routes.files import Choices, File
 from app.routes.transport import Handler, job
 from app.visit import Visit
 from core.base.errors import InkfillError
@@ -32,12 +33,15 @@ class Material(Naming):
 
     text: str = ""
     files: list[File] = Field(default=[], max_length=MOST_FILES)
+    choices: Choices = {}
 
-    def read(self, pasted: Callable[[str], list[Item]], saved: Callable[[bytes, str], list[Item]]) -> list[Item]:
+    def read(self, pasted: Callable[[str], list[Item]], saved: Callable[..., list[Item]]) -> list[Item]:
         if not self.text.strip() and not self.files:
             raise InkfillError("There is nothing to learn from. Paste some text, or choose a file.")
         items = pasted(self.text) if self.text.strip() else []
-        return items + [item for file in self.files for item in saved(file.data, file.name)]
+        return items + [
+            item for file in self.files for item in saved(file.data, file.name, self.choices.get(file.name))
+        ]
 
 
 class Creation(Material):
@@ -95,7 +99,8 @@ def create(visit: Visit, data: object) -> object:
             pages = asked.read(examples.pasted_pages, examples.read_pages)
             made = workshop.create_voice(name, pages, task, asked.replace)
         else:
-            rows = asked.read(examples.pasted_examples, examples.read_examples)
+            pasted = partial(examples.pasted_examples, choice=asked.choices.get(examples.PASTED))
+            rows = asked.read(pasted, examples.read_examples)
             made = workshop.create(name, rows, task, asked.replace)
         return asdict(made)
 

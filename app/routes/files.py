@@ -11,8 +11,12 @@ from starlette.responses import Response
 from app.routes.transport import Handler
 from app.visit import Visit
 from core.base.schema import Input, validate
+from core.files.columns import ColumnChoice
 from core.files.diff import TextChange
 from core.files.documents import open_document, save_document
+
+Choices = dict[str, ColumnChoice]
+"""What the user chose in the column picker, by the file's name."""
 
 
 class File(Input):

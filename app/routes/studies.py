@@ -12,7 +12,7 @@ from pydantic import Field
 from starlette.responses import Response
 
 from app.routes import transport
-from app.routes.files import File
+from app.routes.files import Choices, File
 from app.routes.transport import Handler
 from app.visit import Visit
 from core.attributes.labels import shown_aim
@@ -35,6 +35,7 @@ class StudyRequest(Input):
 
 class FromOutputs(StudyRequest):
     file: File
+    choices: Choices = {}
     plan: Plan = Plan()
 
 
@@ -44,6 +45,7 @@ class FromDrafts(FromOutputs):
 
 class RatingImportRequest(StudyRequest):
     file: File
+    choices: Choices = {}
     replace: bool = False
     simulated: bool = False
 
@@ -93,14 +95,14 @@ def list_studies(visit: Visit, _: object) -> object:
 
 def create(visit: Visit, data: object) -> object:
     studies, asked = visit.as_owner().studies, checked(FromOutputs, data)
-    new = prepare(asked.plan, read_outputs(asked.file.data, asked.file.name))
+    new = prepare(asked.plan, read_outputs(asked.file.data, asked.file.name, asked.choices.get(asked.file.name)))
     return {"name": studies.create(asked.name, _readable(visit, new)).name}
 
 
 def generate(visit: Visit, data: object) -> object:
     studies, asked = visit.as_owner().studies, checked(FromDrafts, data)
     studies.check_free(asked.name)
-    batch = Batch(asked.file.data, asked.file.name, asked.recipe, asked.plan)
+    batch = Batch(asked.file.data, asked.file.name, asked.recipe, asked.plan, asked.choices.get(asked.file.name))
 
     def work(stop: threading.Event) -> Iterator[object]:
         engine = visit.backend.engine
@@ -126,7 +128,9 @@ def _readable(visit: Visit, new: NewStudy) -> NewStudy:
 
 def import_ratings(visit: Visit, data: object) -> object:
     studies, asked = visit.as_owner().studies, checked(RatingImportRequest, data)
-    foreign = exchange.read_ratings(asked.file.data, asked.file.name, asked.simulated)
+    foreign = exchange.read_ratings(
+        asked.file.data, asked.file.name, asked.simulated, asked.choices.get(asked.file.name)
+    )
     return {"message": str(studies.add_ratings(asked.name, foreign, asked.replace))}
 
 

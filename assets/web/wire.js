@@ -11,15 +11,16 @@ export class Refusal extends Error {
   /**
    * @param {string} message
    * @param {number} status The HTTP status, or 0 if there was no answer.
-   * @param {{code?: string, blanks?: number[], around?: string[], line?: number}} fields
+   * @param {{code?: string, blanks?: number[], around?: string[], line?: number, table?: object}} fields
    */
-  constructor(message, status = 0, { code, blanks = [], around, line } = {}) {
+  constructor(message, status = 0, { code, blanks = [], around, line, table } = {}) {
     super(message);
     this.status = status;
     this.code = code;
     this.blanks = blanks;
     this.around = around;
     this.line = line;
+    this.table = table;
   }
 }
 

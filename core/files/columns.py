@@ -107,6 +107,8 @@ class Columns:
 
     def find_header(self, readings: Sequence[Line], top: Top) -> int:
         """Returns the index of the first of these rows of names that has all the required columns."""
+        if any(name.isdecimal() for name in self._chosen.values()):
+            raise self.unclear(top.head[0], "a column is given by its number, so say where the data begin.", top)
         for others in (False, True):
             for place, (_, names) in enumerate(readings):
                 if not self.missing(names, others):

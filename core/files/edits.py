@@ -13,6 +13,7 @@ from pydantic import Field, StringConstraints, field_validator
 from core.base import limits
 from core.base.errors import InkfillError
 from core.base.schema import Draft, Fill, FillResult, Input, Term
+from core.files.rows import escaped
 from core.text.draft import check_blanks, find_blanks, splice
 from core.text.sentences import Span
 
@@ -23,7 +24,6 @@ Key = Annotated[str, StringConstraints(pattern=r"^[\w-]+$", max_length=limits.TE
 """A random name that a client gives to something that it sends, so that sending it again does no harm."""
 
 _CSV_COLUMNS = ("id", "created_at", "writer", "source", "attributes", "fills", "draft", "text")
-_FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 
 class AcceptRequest(Input):
@@ -138,9 +138,7 @@ def write_edits(edits: Iterable[Edit], file: TextIO, format: ExportFormat) -> in
 
 
 def spreadsheet_cell(value: object) -> str:
-    """A leading apostrophe stops a spreadsheet from running the writer's text as a formula."""
-    text = json.dumps(value, ensure_ascii=False) if isinstance(value, list) else str(value)
-    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r")) else text
+    return escaped(json.dumps(value, ensure_ascii=False) if isinstance(value, list) else str(value))
 
 
 def _csv_line(cells: Iterable[str]) -> str:

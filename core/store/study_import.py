@@ -12,9 +12,9 @@ from core.store import study_rows as rows
 from core.store.models import now
 from core.store.study_models import AnswerRow, AssignmentRow, OutputRow, RaterRow, StudyRow, UnitRow
 from core.studies import limits
-from core.studies.outputs import Spellings
 from core.studies.plan import Design, Plan, check_limit
-from core.studies.records import LOSS, WIN, ForeignRating, ForeignRatings, Unit
+from core.studies.records import LOSS, WIN, ForeignRating, ForeignRatings, Output, Unit
+from core.studies.spellings import Spellings, twins
 
 _PSEUDONYM = re.compile(r"r-[0-9a-f]{12}")
 _SIGNS: dict[Design, str] = {
@@ -33,12 +33,13 @@ class Imported:
     replaced: int
     known: int
     missing: int
+    warnings: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         parts = {"replaced": self.replaced, "already there": self.known, "empty and skipped": self.missing}
         others = "".join(f"; {count:,} {what}" for what, count in parts.items() if count)
         start = "Created the study, and added" if self.created else "Added"
-        return f"{start} {self.added:,} rating{'' if self.added == 1 else 's'}{others}."
+        return " ".join([f"{start} {self.added:,} rating{'' if self.added == 1 else 's'}{others}.", *self.warnings])
 
 
 def import_ratings(session: Session, name: str, foreign: ForeignRatings, overwrite: bool) -> Imported:
@@ -48,9 +49,11 @@ def import_ratings(session: Session, name: str, foreign: ForeignRatings, overwri
         raise InkfillError(f"{study.name} has the {study.plan['design']} design, but {foreign.file} {_SIGNS[design]}.")
     if foreign.simulated and not study.plan["simulated"]:
         raise InkfillError(f"These ratings are simulated, and {study.name} is a real study. Give them another name.")
-    ratings, units = _match_units(session, study, foreign)
-    raters = _match_raters(session, study, foreign)
     stored = _stored(session, study)
+    criteria = [*study.plan["criteria"], *(key[2] for key in stored)]
+    warnings = twins("criteria", (rating.criterion for rating in foreign.ratings), criteria)
+    ratings, units = _match_units(session, study, foreign, warnings)
+    raters = _match_raters(session, study, foreign, warnings)
     wanted: dict[_Key, ForeignRating] = {}
     for rating in ratings:
         rater, where = raters[rating.rater], (foreign.file, rating.line)
@@ -70,7 +73,8 @@ def import_ratings(session: Session, name: str, foreign: ForeignRatings, overwri
     check_limit(len(stored) + len(new), limits.RATINGS, "ratings")
     check_limit(len({key[2] for key in [*stored, *new]}), limits.CRITERIA, "criteria")
     _write(session, study, new, changed)
-    return Imported(not found, len(new), len(changed), len(ratings) - len(new) - len(changed), foreign.missing)
+    known = len(ratings) - len(new) - len(changed)
+    return Imported(not found, len(new), len(changed), known, foreign.missing, tuple(warnings))
 
 
 def _naming(rating: ForeignRating) -> str:
@@ -78,16 +82,17 @@ def _naming(rating: ForeignRating) -> str:
 
 
 def _match_units(
-    session: Session, study: StudyRow, foreign: ForeignRatings
+    session: Session, study: StudyRow, foreign: ForeignRatings, warnings: list[str]
 ) -> tuple[list[ForeignRating], dict[Unit, int]]:
-    """Returns the ratings, changed to the study's spelling of systems and order of pairs, and each unit's id."""
+    """Returns the ratings, changed to the study's spelling of names and order of pairs, and each unit's id."""
     units = rows.unit_ids(session, study)
     pairs = dict.fromkeys((unit.system, unit.versus) for unit in units)
-    spell = Spellings({system.casefold(): system for pair in pairs for system in pair})
+    systems, items = [system for pair in pairs for system in pair], [unit.item for unit in units]
+    spell, spell_item = Spellings(systems), Spellings(items, any_case=False)
     ratings = []
     new: dict[Unit, None] = {}
     for rating in foreign.ratings:
-        unit = Unit(rating.unit.item, spell(rating.unit.system), spell(rating.unit.versus))
+        unit = Unit(spell_item(rating.unit.item), spell(rating.unit.system), spell(rating.unit.versus))
         if (unit.versus, unit.system) in pairs:
             unit, rating = Unit(unit.item, unit.versus, unit.system), rating._replace(value=WIN + LOSS - rating.value)
         if unit not in units:
@@ -100,24 +105,31 @@ def _match_units(
         return ratings, units
     check_limit(len(units) + len(new), limits.UNITS, "texts or pairs")
     check_limit(len({system for pair in pairs for system in pair} - {""}), limits.SYSTEMS, "systems")
+    warnings += twins("systems", (system for unit in new for system in unit[1:]), systems)
+    warnings += twins("items", (unit.item for unit in new), items)
     session.execute(insert(UnitRow), [unit._asdict() | {"study_id": study.id} for unit in new])
     had = {(unit.item, system) for unit in units for system in unit[1:]}
-    outputs = (replace(output, system=spell(output.system)) for output in foreign.outputs)
-    if added := [
-        vars(output) | {"study_id": study.id} for output in outputs if (output.item, output.system) not in had
-    ]:
+    outputs: dict[tuple[str, str], Output] = {}
+    for output in foreign.outputs:
+        key = spell_item(output.item), spell(output.system)
+        outputs.setdefault(key, replace(output, item=key[0], system=key[1]))
+    if added := [vars(output) | {"study_id": study.id} for key, output in outputs.items() if key not in had]:
         session.execute(insert(OutputRow), added)
     return ratings, rows.unit_ids(session, study)
 
 
-def _match_raters(session: Session, study: StudyRow, foreign: ForeignRatings) -> dict[str, RaterRow]:
+def _match_raters(
+    session: Session, study: StudyRow, foreign: ForeignRatings, warnings: list[str]
+) -> dict[str, RaterRow]:
     """Maps each rater's name in the file to their row, adding new raters. In an export, the name is the pseudonym."""
     stored = session.scalars(select(RaterRow).where(RaterRow.study_id == study.id)).all()
     known = {rater.key: rater for rater in stored} | {rater.pseudonym: rater for rater in stored}
-    names = list(dict.fromkeys(rating.rater for rating in foreign.ratings))
-    check_limit(len(stored) + len({name.casefold() for name in names} - known.keys()), limits.RATERS, "raters")
-    for name in names:
-        if (key := name.casefold()) not in known:
+    spell = Spellings(known)
+    keys = {name: spell(name.casefold()) for name in dict.fromkeys(rating.rater for rating in foreign.ratings)}
+    check_limit(len(stored) + len(set(keys.values()) - known.keys()), limits.RATERS, "raters")
+    warnings += twins("raters", keys.values(), known)
+    for name, key in keys.items():
+        if key not in known:
             known[key] = RaterRow(
                 study_id=study.id,
                 key=key,
@@ -128,7 +140,7 @@ def _match_raters(session: Session, study: StudyRow, foreign: ForeignRatings) ->
             )
             session.add(known[key])
     session.flush()
-    return {name: known[name.casefold()] for name in names}
+    return {name: known[key] for name, key in keys.items()}
 
 
 def _stored(session: Session, study: StudyRow) -> dict[_Key, int]:

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from core.base.errors import InkfillError, Stopped
 from core.base.schema import DEFAULT_FLUENCY, DEFAULT_RELEVANCE, FillRequest, FillResult, Input, Slider
-from core.files.tables import BadRow, Record, check_characters, decode, gunzip, read_table, suffix
+from core.files.tables import BadRow, ColumnChoice, Record, check_characters, decode, gunzip, read_table, suffix
 from core.studies import limits, wording
 from core.studies.outputs import name_cell, prepare, text_cell
 from core.studies.plan import Line, Plan, check_limit, check_name
@@ -64,12 +64,12 @@ class _Fill:
 class Batch:
     """The fills that a study needs. The constructor checks everything that can be checked without a model."""
 
-    def __init__(self, data: bytes, file: str, recipe: Recipe, plan: Plan) -> None:
+    def __init__(self, data: bytes, file: str, recipe: Recipe, plan: Plan, choice: ColumnChoice | None = None) -> None:
         self._recipe, self._keep_design = recipe, plan.design == "keep"
         self._outputs: dict[tuple[str, str], Output] = {}
         self._fills: dict[tuple[str, str, object], dict[str, _Fill]] = defaultdict(dict)
         systems = list(dict.fromkeys(parse_system(check_name(asked, "A system")) for asked in recipe.systems))
-        records = _read(data, file, _COLUMNS + _KEEP_COLUMNS * self._keep_design)
+        records = _read(data, file, _COLUMNS + _KEEP_COLUMNS * self._keep_design, choice)
         check_limit(len(records) * len(systems), limits.OUTPUTS, "outputs")
         must_agree = _shows_attribute(plan) and any(system.steered for system in systems)
         for index, record in enumerate(records):
@@ -186,14 +186,14 @@ def _check_one_label(aims: Sequence[str]) -> None:
         raise InkfillError("raters judge one label, so write the attribute as NAME:LABEL, without a weight.")
 
 
-def _read(data: bytes, file: str, optional: Sequence[str]) -> list[Record]:
+def _read(data: bytes, file: str, optional: Sequence[str], choice: ColumnChoice | None) -> list[Record]:
     if suffix(file) == ".txt":
         lines = enumerate(io.StringIO(decode(gunzip(data, file), file), newline=None), 1)
         records = [Record(number, {"draft": line.strip()}) for number, line in lines if line.strip()]
         for record in records:
             check_characters(record.cells["draft"], file, record.line)
     else:
-        records = read_table(data, file, ["draft"], optional)
+        records = read_table(data, file, ["draft"], optional, choice)
     if not records:
         raise InkfillError(f"{file} holds no draft.")
     return records

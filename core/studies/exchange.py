@@ -4,14 +4,15 @@ import csv
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal, TextIO
 
 from core.base.errors import InkfillError
-from core.files.edits import spreadsheet_cell
-from core.files.tables import BadRow, Columns, Record, records, suffix
+from core.files.rows import escaped
+from core.files.tables import BadRow, ColumnChoice, Columns, Record, records
 from core.studies import limits
-from core.studies.outputs import Spellings, name_cell, request_cells, text_cell
+from core.studies.outputs import name_cell, request_cells, text_cell
 from core.studies.plan import Design, check_limit
 from core.studies.raters import FLAGS, conduct
 from core.studies.records import (
@@ -26,6 +27,7 @@ from core.studies.records import (
     Snapshot,
     Unit,
 )
+from core.studies.spellings import Spellings
 
 Format = Literal["csv", "jsonl"]
 Table = Literal["ratings", "outputs", "raters"]
@@ -71,13 +73,13 @@ def write_table(snapshot: Snapshot, table: Table, file: TextIO, format: Format) 
     return count
 
 
-def read_ratings(data: bytes, file: str, simulated: bool = False) -> ForeignRatings:
+def read_ratings(data: bytes, file: str, simulated: bool = False, choice: ColumnChoice | None = None) -> ForeignRatings:
     ratings: list[ForeignRating] = []
     outputs: dict[tuple[str, str], Output] = {}
     flags: dict[str, list[str]] = {}
     excluded, spell, missing = set(), Spellings(), 0
     design: Design | None = None
-    for record in _unescaped(records(data, file, _COLUMNS), file):
+    for record in records(data, file, replace(_COLUMNS, choice=choice)):
         cells = record.cells
         simulated |= _truth(file, record, "simulated")
         if cells["rating"].lower() in _MISSING:
@@ -153,25 +155,7 @@ def _raters(snapshot: Snapshot) -> Iterator[Row]:
 
 def _cell(value: object) -> str:
     text = "" if value is None else json.dumps(value) if isinstance(value, bool | dict) else str(value)
-    return f"'{text}" if _is_formula(text) else text
-
-
-def _is_formula(text: str) -> bool:
-    """Whether a cell needs an apostrophe in front to stop a spreadsheet from running it as a formula.
-
-    Leading apostrophes are ignored here, so that importing can always remove the one that exporting added.
-    """
-    bare = text.lstrip("'")
-    return spreadsheet_cell(bare) != bare
-
-
-def _unescaped(found: Iterable[Record], file: str) -> Iterator[Record]:
-    spreadsheet = "json" not in suffix(file)
-    for record in found:
-        for column, text in record.cells.items():
-            if spreadsheet and text.startswith("'") and _is_formula(text):
-                record.cells[column] = text[1:]
-        yield record
+    return escaped(text)
 
 
 def _value(file: str, record: Record) -> int:

@@ -9,10 +9,11 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 
 from core.base.errors import InkfillError
-from core.files.tables import BadRow, Record, read_table
+from core.files.tables import BadRow, ColumnChoice, Record, read_table
 from core.studies import limits, wording
 from core.studies.plan import Plan, check_limit, check_name
 from core.studies.records import RELEVANCE, Output, Question, Unit
+from core.studies.spellings import Spellings, twins
 
 _VERSUS = re.compile(r"\s+vs\.?\s+", re.IGNORECASE)
 _OF_THE_REQUEST = ("draft", "group")
@@ -28,13 +29,6 @@ class NewStudy:
     @property
     def raters_needed(self) -> int:
         return raters_needed(len(self.units), self.plan)
-
-
-class Spellings(dict[str, str]):
-    """Makes names that differ only in letter case one name, spelt as it first was."""
-
-    def __call__(self, name: str) -> str:
-        return self.setdefault(name.casefold(), name)
 
 
 def name_cell(file: str, record: Record, column: str) -> str:
@@ -58,15 +52,15 @@ def request_cells(file: str, record: Record) -> dict[str, str]:
     return {column: text for column in _OF_THE_REQUEST if (text := text_cell(file, record, column))}
 
 
-def read_outputs(data: bytes, file: str) -> list[Output]:
+def read_outputs(data: bytes, file: str, choice: ColumnChoice | None = None) -> list[Output]:
     """A file of outputs made elsewhere. A row that repeats another exactly is dropped."""
-    records = read_table(data, file, ["item", "system", "text"], ["attribute", "context", *_OF_THE_REQUEST])
+    records = read_table(data, file, ["item", "system", "text"], ["attribute", "context", *_OF_THE_REQUEST], choice)
     check_limit(len(records), limits.OUTPUTS, "outputs")
-    spell = Spellings()
+    spell, spell_item = Spellings(), Spellings(any_case=False)
     found: dict[tuple[str, str], tuple[int, Output]] = {}
     for record in records:
         output = Output(
-            name_cell(file, record, "item"),
+            spell_item(name_cell(file, record, "item")),
             spell(name_cell(file, record, "system")),
             text_cell(file, record, "text", required=True),
             text_cell(file, record, "attribute"),
@@ -116,8 +110,11 @@ def raters_needed(units: int, plan: Plan) -> int:
 
 
 def warnings(plan: Plan, questions: Sequence[Question], outputs: Sequence[Output]) -> list[str]:
-    """Returns warnings about what reveals a system, and about what some or all systems lack."""
+    """Returns warnings about what reveals a system, names that are nearly the same, and what systems lack."""
     items, notes = {output.item for output in outputs}, giveaways(plan, questions, outputs)
+    notes += twins("systems", (output.system for output in outputs)) + twins(
+        "items", (output.item for output in outputs)
+    )
     for system, count in Counter(output.system for output in outputs).items():
         if count < len(items):
             notes.append(f"{system} has outputs for {count:,} of the {len(items):,} items.")

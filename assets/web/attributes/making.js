@@ -1,5 +1,6 @@
 // The forms that add an attribute. Each keeps what was typed into it until the attribute is saved.
 
+import { choosingColumns } from "../column-picker.js";
 import { $, element } from "../dom.js";
 import { shownLabel } from "../labels.js";
 import { tell } from "../messages.js";
@@ -115,8 +116,9 @@ function selectLine(box, index) {
   box.setSelectionRange(start, start + (lines[index]?.length ?? 0));
 }
 
-async function findTopics(form, count = null, earlier = null) {
-  const found = await runJob("Finding topics.", "attributes/discover", { ...(await materialOf(form)), count });
+async function findTopics(form, count = null, earlier = null, choices = {}) {
+  const asked = { ...(await materialOf(form)), count, choices };
+  const found = await choosingColumns(() => runJob("Finding topics.", "attributes/discover", asked), choices);
   const choice = earlier ?? { trials: found.trials, best: found.topics.length };
   const create = async (names) => {
     const { texts, key_sentences, assigned } = found;
@@ -124,7 +126,8 @@ async function findTopics(form, count = null, earlier = null) {
     await finish(form, await runJob(`Creating ${body.name}.`, "attributes/create-from-topics", body));
     topicNames.clear();
   };
-  const recount = (number) => findTopics(form, ...(number === choice.best ? [] : [number, choice]));
+  const recount = (number) =>
+    number === choice.best ? findTopics(form, null, null, choices) : findTopics(form, number, choice, choices);
   form
     .querySelector(".found")
     .replaceChildren(...topicsView(found, choice, topicNames, inForm(form, recount), inForm(form, create)));
@@ -137,7 +140,9 @@ async function submit(way, form) {
   const made =
     way === "import"
       ? await call("attributes/import", { ...namingOf(form), data: material.files[0].data })
-      : await runJob(`Creating ${material.name}.`, "attributes/create", { ...material, way });
+      : await choosingColumns((choices) =>
+          runJob(`Creating ${material.name}.`, "attributes/create", { ...material, way, choices }),
+        );
   return finish(form, made);
 }
 

@@ -1,5 +1,6 @@
 // The form for a new study.
 
+import { choosingColumns } from "../column-picker.js";
 import { $, element } from "../dom.js";
 import { call, stream } from "../wire.js";
 import { addressOf, attempt, readSettings, settingFields, upload } from "./parts.js";
@@ -120,7 +121,7 @@ form.addEventListener(
   "submit",
   attempt(async () => {
     const make = fields.source.value === "drafts" ? fromDrafts : fromOutputs;
-    const { name } = await make({ name: fields.study.value, plan: readPlan() });
+    const { name } = await choosingColumns((choices) => make({ name: fields.study.value, plan: readPlan(), choices }));
     location.hash = addressOf(name);
     clearForm();
   }),

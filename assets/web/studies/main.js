@@ -1,6 +1,7 @@
 // The owner's page. The address says what is shown: the list, #new, or #study=NAME.
 
 import "../theme.js";
+import { choosingColumns } from "../column-picker.js";
 import { $, element, when } from "../dom.js";
 import { requireOwner } from "../owner.js";
 import { call } from "../wire.js";
@@ -43,12 +44,8 @@ async function importRatings({ target }) {
   const { study, ratings, replace, simulated } = target.elements;
   const name = study.value;
   const file = await upload(ratings.files[0], site.file_bytes);
-  const { message } = await call("studies/import", {
-    name,
-    file,
-    replace: replace.checked,
-    simulated: simulated.checked,
-  });
+  const asked = { name, file, replace: replace.checked, simulated: simulated.checked };
+  const { message } = await choosingColumns((choices) => call("studies/import", { ...asked, choices }));
   $("import").close();
   target.reset();
   history.pushState(null, "", addressOf(name));

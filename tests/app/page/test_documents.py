@@ -8,6 +8,7 @@ import docx
 from playwright.sync_api import expect
 
 from core.files.edits import AcceptRequest
+from tests.core.files import word_files as f
 
 FILLER = "The tide 🌊 went out over the flats, and the boats lay on their sides till evening. "
 LONG = "\n\n".join(f"{FILLER * 4}Gate {n} was {'___' if n % 5 == 0 else 'shut'}." for n in range(1, 151))
@@ -40,6 +41,37 @@ def test_a_docx_keeps_its_formatting(new_editor):
     assert [run.text for run in first.runs if run.bold] == ["Bold 🙂"]
     assert (item.text, item.style.name) == ("An item is bright.", "List Bullet")
     assert saved.tables[0].cell(0, 0).text == "A cell is warm."
+
+
+def test_a_docx_is_saved_from_the_changes_that_were_made(new_editor):
+    editor = new_editor
+    original = f.document(
+        f.p("Room ", f.bold("___"), " and ", f.italic("___"), " 🙂 ", f.EQUATION),
+        f.p("See ", f.link("the map"), f.PAGE_BREAK),
+    )
+    editor.open_file("Paper.docx", original)
+    editor.has("Room ___ and ___ 🙂 ⟦equation: n=3⟧\nSee the map⟦page break⟧")
+    for before, words in [("and ___", "very quiet"), ("Room ___", "clean and tidy")]:
+        editor.caret_after(before)
+        editor.press("Backspace", "Backspace", "Backspace")
+        editor.type(words)
+    editor.caret_after("⟦equ")
+    editor.type("!")
+    editor.caret_after("break⟧")
+    editor.press("Backspace")
+    editor.type(" now")
+    editor.saved()
+    editor.reload()
+
+    editor.click("Save as…")
+    saved = editor.download("Word (.docx)").path().read_bytes()
+    assert f.outline(saved) == ["Room <b:clean and tidy> and <i:very quiet> 🙂 =!", "See <hyperlink u:the map> now"]
+    expect(editor.alert).to_contain_text("Deleted from the document: ⟦page break⟧")
+    editor.click("Save as…")
+    editor.page.get_by_label("as tracked changes").check()
+    tracked = editor.download("Word (.docx)").path().read_bytes()
+    assert f.text_of(tracked) == f.text_of(saved)
+    assert f.flat(f.reject(f.body(tracked), "Writer")) == f.flat(f.body(original))
 
 
 def test_markdown_keeps_its_rule_and_its_line_ends(editor):

@@ -1,10 +1,10 @@
 import pytest
-from tests.core.test_tables import workbook
 
 from core.base.errors import InkfillError
 from core.files.documents import save_document
 from core.files.examples import pasted_examples, read_examples, read_pages, read_texts
 from core.files.texts import Row
+from tests.core.files.test_tables import workbook
 
 ROWS = [
     Row("Well, that was kind: thank you.", "warm"),
