@@ -45,6 +45,7 @@ function ask(table, earlierFault) {
     ),
   );
   const takeFromOthers = (chosen) => {
+    fault.textContent = "";
     for (const menu of menus) if (menu !== chosen && menu.value === chosen.value) menu.value = "";
   };
   const lines = rows.map(([line, cells]) =>

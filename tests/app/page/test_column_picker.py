@@ -25,7 +25,6 @@ def test_examples_without_a_header(server, store, monkeypatch, new_page):  # noq
     click(picker, "Use these columns")
     expect(picker.get_by_role("alert")).to_have_text("Choose a column for label.")
     picker.get_by_label("Column 1").select_option("label")
-    page.screenshot(path="/tmp/w/files-picker1.png")
     click(picker, "Use these columns")
     expect(page.get_by_role("heading", level=1)).to_have_text("place")
 
@@ -42,7 +41,5 @@ def test_ratings_with_other_names(server, new_page):  # noqa: F811
     expect(picker.get_by_label("Column 2")).to_have_value("system")
     picker.get_by_label("Column 1").select_option("item")
     picker.get_by_label("Column 5").select_option("rating")
-    page.set_viewport_size({"width": 390, "height": 740})
-    page.screenshot(path="/tmp/w/files-picker2.png")
     click(picker, "Use these columns")
     expect(page.locator("#message")).to_contain_text("added 2 ratings. These systems differ so little")
