@@ -1,80 +1,73 @@
-"""Routes for named drafts, in local mode. assets/web/shelf.js states what each answers."""
+"""Routes for named drafts, in local mode. assets/web/keeping/shelf-server.js states what each answers."""
 
 from base64 import b64encode
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Callable
+from typing import Annotated, Any
 
-from pydantic import Base64Bytes
+from pydantic import AfterValidator, Base64Bytes, Field
 
 from app.routes.transport import Handler
 from app.visit import Visit
 from core.base.schema import Input, validate
-from core.store import drafts as store_drafts
+from core.files.edits import Key, shallow
+from core.store import DraftConflict
+from core.store.drafts import Drafts
+from core.store.versions import Contents
 
 
-class Identified(Input):
-    id: int
+class Keyed(Input):
+    key: Key
 
 
-class Contents(Input):
+class Version(Keyed):
+    revision: int
+
+
+class Save(Keyed):
+    lineage: list[tuple[Key, int]] = Field(min_length=1, max_length=100)
     name: str
     text: str
-    state: dict[str, Any]
-
-
-class NewDraft(Contents):
+    state: Annotated[dict[str, Any], AfterValidator(shallow)]
     original: Base64Bytes | None = None
-
-
-class ChangedDraft(Identified, Contents):
-    revision: int
 
 
 def list_drafts(visit: Visit, _: object) -> object:
     store, writer = visit.backend.local()
-    return [asdict(info) for info in store.drafts.list(writer)]
-
-
-def get(visit: Visit, data: object) -> object:
-    store, writer = visit.backend.local()
-    return asdict(store.drafts.get(writer, validate(Identified, data).id))
-
-
-def create(visit: Visit, data: object) -> object:
-    store, writer = visit.backend.local()
-    draft = validate(NewDraft, data)
-    return asdict(store.drafts.create(writer, draft.name, draft.text, draft.state, draft.original))
+    return [vars(info) for info in store.drafts.list(writer, with_bin=True)]
 
 
 def save(visit: Visit, data: object) -> object:
     store, writer = visit.backend.local()
-    draft = validate(ChangedDraft, data)
-    if not (held := {info.id: info for info in store.drafts.list(writer)}.get(draft.id)):
-        return {"conflict": None}
-    if held.revision != draft.revision:
-        return {"conflict": asdict(store.drafts.get(writer, draft.id))}
-    lineage = [[held.lineage[0][0], held.lineage[0][1] + 1]]
-    store.drafts.save(writer, held.key, lineage, store_drafts.Contents(draft.name, draft.text, draft.state))
-    return {"revision": held.revision + 1}
+    draft = validate(Save, data)
+    contents = Contents(draft.name, draft.text, draft.state)
+    try:
+        return vars(store.drafts.save(writer, draft.key, draft.lineage, contents, draft.original))
+    except DraftConflict as conflict:
+        return {"conflict": vars(conflict.current)}
 
 
-def delete(visit: Visit, data: object) -> object:
+def version(visit: Visit, data: object) -> object:
     store, writer = visit.backend.local()
-    store.drafts.delete(writer, validate(Identified, data).id)
-    return {}
+    asked = validate(Version, data)
+    return store.drafts.version(writer, asked.key, asked.revision)._asdict()
 
 
-def original(visit: Visit, data: object) -> object:
-    store, writer = visit.backend.local()
-    file = store.drafts.original(writer, validate(Identified, data).id)
-    return None if file is None else b64encode(file).decode()
+def _by_key(method: Callable[[Drafts, str, str], Any], answer: Callable[[Any], object] = lambda _: {}) -> Handler:
+    def handler(visit: Visit, data: object) -> object:
+        store, writer = visit.backend.local()
+        return answer(method(store.drafts, writer, validate(Keyed, data).key))
+
+    return handler
 
 
 HANDLERS: dict[str, Handler] = {
     "drafts/list": list_drafts,
-    "drafts/get": get,
-    "drafts/create": create,
+    "drafts/get": _by_key(Drafts.get, vars),
     "drafts/save": save,
-    "drafts/delete": delete,
-    "drafts/original": original,
+    "drafts/original": _by_key(Drafts.original, lambda file: None if file is None else b64encode(file).decode()),
+    "drafts/versions": _by_key(Drafts.versions, lambda versions: [vars(each) for each in versions]),
+    "drafts/version": version,
+    "drafts/bin": _by_key(Drafts.bin),
+    "drafts/unbin": _by_key(Drafts.unbin),
+    "drafts/delete": _by_key(Drafts.delete),
 }

@@ -1,11 +1,11 @@
 // Opening a file as a new draft, and saving the draft as a file.
 
-import { current, switchTo, title } from "./autosave.js";
+import { fileFormat, original as originalFile, switchTo, title } from "./autosave.js";
 import { $, download } from "./dom.js";
 import { attempt, changes, contents, focusDraft, hush, tell, warn } from "./editor.js";
 import { wholeSelection } from "./placeholders.js";
 import { call, post, site } from "./server.js";
-import { shelf } from "./shelf.js";
+import { PATIENCE } from "./wire.js";
 
 const base64 = (file) =>
   new Promise((resolve, reject) => {
@@ -25,18 +25,33 @@ async function open(file) {
   const settings = { ...contents().state.settings, note: "" };
   // A Word file is saved from the exact changes, so the editor is asked to track them.
   const state = { named: true, file: format, settings, changes: format === "docx" ? [] : null };
-  await switchTo(() => shelf.create({ name, text, state, original }));
+  await switchTo(() => ({ name, text, state, original }));
   focusDraft();
   const hint =
     format === "docx" && text.includes("⟦") ? " What stands in ⟦ ⟧ is kept as it is, unless you delete it." : "";
   tell(`Opened ${file.name} as a new draft.${hint}`);
 }
 
+/** Plain text can be saved without the server, at the cost of the original's encoding and line ends. */
 async function save(format) {
-  const original = current.file === format ? await shelf.original(current.id) : null;
+  try {
+    await saveOnServer(format, format === "docx" ? undefined : AbortSignal.timeout(PATIENCE));
+  } catch (error) {
+    if (error.status !== 0 || format === "docx") throw error;
+    download(`${title()}.${format}`, new Blob([contents().text], { type: "text/plain" }));
+    $("save").close();
+  }
+}
+
+async function saveOnServer(format, signal) {
+  const original = fileFormat() === format ? await originalFile() : null;
   const tracked = Boolean(original) && format === "docx" && $("save-tracked").checked;
   const { text } = contents();
-  const response = await post("files/save", { text, format, original, changes: original && changes(), tracked });
+  const response = await post(
+    "files/save",
+    { text, format, original, changes: original && changes(), tracked },
+    signal,
+  );
   download(`${title()}.${format}`, await response.blob());
   $("save").close();
   const notes = JSON.parse(response.headers.get("Inkfill-Notes") ?? "[]");
@@ -44,7 +59,7 @@ async function save(format) {
 }
 
 function keepPlaceholdersWhole({ target: box, inputType, isComposing }) {
-  if (box !== $("draft") || current.file !== "docx" || isComposing || inputType.startsWith("history")) return;
+  if (box !== $("draft") || fileFormat() !== "docx" || isComposing || inputType.startsWith("history")) return;
   const [start, end] = wholeSelection(box.value, box.selectionStart, box.selectionEnd, inputType);
   if (start !== box.selectionStart || end !== box.selectionEnd) box.setSelectionRange(start, end);
 }
@@ -76,13 +91,13 @@ $("scroller").addEventListener(
 );
 $("show-save").addEventListener("click", () => {
   $("save-hint").textContent =
-    current.file === "docx"
+    fileFormat() === "docx"
       ? "This draft came from a Word file. Saved as one, it keeps that file's formatting."
       : "The draft is saved as you write. This downloads a copy.";
-  $("save-tracking").hidden = current.file !== "docx";
+  $("save-tracking").hidden = fileFormat() !== "docx";
   $("save").showModal();
   $("save")
-    .querySelector(`[data-format="${current.file ?? "txt"}"]`)
+    .querySelector(`[data-format="${fileFormat() ?? "txt"}"]`)
     .focus();
 });
 for (const button of $("save").querySelectorAll("[data-format]")) {

@@ -10,9 +10,9 @@ import "./files.js";
 import "./history.js";
 import { watchLoading } from "./jobs.js";
 import { attempt } from "./messages.js";
-import "./record.js";
 import "./shade.js";
 import { focusDraft } from "./sheet.js";
+import "./visitor.js";
 
 watchLoading();
 await attempt(resume)();

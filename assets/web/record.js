@@ -1,22 +1,44 @@
-// Stores each accepted edit in the history.
+// Connects the page to keeping/records.js, and says whether the last accepted edit has reached the history.
 
-import { $ } from "./dom.js";
-import { onAccept, subscribe, warn } from "./editor.js";
-import { call } from "./server.js";
-import { consented } from "./visitor.js";
+import { askConsent, consent, onAnswer } from "./consent.js";
+import { $, debounce } from "./dom.js";
+import { subscribe, warn } from "./editor.js";
+import { Records } from "./keeping/records.js";
+import { RETRY, showTrouble, storage } from "./outage.js";
+import { ask } from "./wire.js";
 
-async function record(accepted) {
-  try {
-    if (!(await consented())) return;
-    await call("accept", { ...accepted, consent: true });
-    $("accepted").textContent = "✓ Saved in the history";
-  } catch (error) {
-    warn(`The words are in your draft, but the edit is not in the history. ${error.message}`, {
-      label: "Try again",
-      action: () => record(accepted),
-    });
-  }
+/** The key of the last accept, until the draft changes again. */
+let last = null;
+
+const reactions = {
+  ask: askConsent,
+  stored({ job }) {
+    if (job.id === last) $("accepted").textContent = "✓ Saved in the history";
+  },
+  refused({ job, error }) {
+    if (job.route === "accept")
+      warn(`The words are in your draft, but the edit is not in the history. ${error.message}`);
+  },
+  round() {
+    const { failure, full } = records.queue;
+    showTrouble("records", failure && { error: failure, full });
+    if (failure) retrySoon();
+  },
+};
+
+export const records = new Records({ storage, ask, consent, report: (event) => reactions[event.kind](event) });
+
+const retrySoon = debounce(() => records.queue.send(), RETRY);
+
+export function recordAccept(accepted, from) {
+  last = records.add("accept", accepted, from);
 }
 
-onAccept(record);
-subscribe(() => $("accepted").replaceChildren());
+/** Takes away "Saved in the history", which is no longer about the text, or no longer true. */
+export function withdrawAccepted() {
+  last = null;
+  $("accepted").replaceChildren();
+}
+
+subscribe(withdrawAccepted);
+onAnswer(() => records.queue.send());

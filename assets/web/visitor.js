@@ -1,126 +1,101 @@
-// On a public server: asking before an edit is stored, and the dialog that shows what is held and deletes it.
+// On a public server, the dialog that shows what is held and deletes it. On any, warnings that work could be lost.
 
-import { removeAll } from "./autosave.js";
+import { remove, saver } from "./autosave.js";
+import { backupsPart } from "./backups.js";
+import { answer, consent, TERMS } from "./consent.js";
 import { $, deleteButton, download, element, plural } from "./dom.js";
-import { attempt, tell } from "./messages.js";
-import { requireOwner, warningNote } from "./owner.js";
+import { attempt, tell } from "./editor.js";
+import { quietly } from "./keeping/queue.js";
+import { banner } from "./outage.js";
+import { signInForm, signOut, warningNote } from "./owner.js";
+import { records, withdrawAccepted } from "./record.js";
 import { site } from "./server.js";
-import "./settings.js";
-import { focusDraft } from "./sheet.js";
-import { shelf } from "./shelf.js";
-import { call, kept, PASS, post } from "./wire.js";
+import { ask, ownerPass, post } from "./wire.js";
 
-const CONSENT = "inkfill.consent";
-const TERMS =
-  "Each edit holds your whole draft, what was suggested and what you chose. Other visitors cannot see it. " +
-  "The owner can read it, and use it for research and to improve the steering.";
+const WARNING_CHECKS = 60_000;
 
-const waiting = [];
+const place = { server: element("div"), browser: element("div"), owner: element("div") };
+const keep = element("input", { id: "keep-edits", type: "checkbox", onchange: () => answer(keep.checked) });
+const quiet = (text) => element("p", { class: "quiet" }, text);
+const button = (label, action) => element("button", { class: "outline", onclick: attempt(action) }, label);
 
-function banner(attributes, ...children) {
-  const node = element("div", { class: "banner", ...attributes }, children);
-  $("inkfill").querySelector(".bar").after(node);
-  return node;
-}
-
-function answer(agreed) {
-  kept(CONSENT, agreed ? "yes" : "no");
-  $("consent")?.remove();
-  for (const resolve of waiting.splice(0)) resolve(agreed);
-}
-
-/** Whether the server may store this writer's edits. The first time, a visitor is asked, and can write on meanwhile. */
-export async function consented() {
-  if (!site.public || kept(CONSENT)) return !site.public || kept(CONSENT) === "yes";
-  const button = (label, agreed) =>
-    element("button", { class: "outline", onclick: () => (answer(agreed), focusDraft()) }, label);
-  if (!$("consent")) {
-    banner(
-      { id: "consent", role: "region", "aria-label": "Keeping a history" },
-      element(
-        "p",
-        { role: "status" },
-        element("strong", {}, "Keep a history of your edits on this server? "),
-        `${TERMS} You can delete it all under Your data.`,
-      ),
-      element("div", { class: "row" }, button("Keep my edits", true), button("Store nothing", false)),
-    );
-  }
-  return new Promise((resolve) => waiting.push(resolve));
-}
-
-function holding(text, label, count, action) {
-  const button = deleteButton(attempt(async () => (await action(), await draw(), $("keep-edits").focus())));
-  button.disabled = !count;
+function holding(text, label, possible, action) {
+  const erase = deleteButton(attempt(async () => (await action(), await draw(), keep.focus())));
+  erase.disabled = !possible;
   return element(
     "div",
     { class: "row", role: "group", "aria-label": label },
     element("p", { class: "spacer" }, text),
-    button,
+    erase,
   );
 }
 
+const whatRemains = (days) =>
+  (days ? `The server's automatic backups keep a copy for up to ${days} days of its running. ` : "") +
+  "A backup or an export that the owner made by hand keeps a copy until they delete it. " +
+  "Restoring a backup on this server never brings deleted edits back.";
+
 async function forget() {
   answer(false);
-  await call("edits/forget");
-  tell("The server holds nothing of yours now, and will store nothing more.");
+  await records.queue.send(); // This empties the queue, after any record that is already on its way.
+  await ask("edits/forget");
+  withdrawAccepted();
+  tell("Your edits are deleted from the server's database, and it will store no more.");
 }
 
-async function ownerPart() {
-  const place = element("div", { class: "owner" });
-  const { owner, possible, backups } = await call("owner/status");
-  if (!possible) return [];
-  await requireOwner(place);
-  const button = (label, action) => element("button", { class: "outline", onclick: attempt(action) }, label);
+async function removeDrafts() {
+  await saver.settle();
+  for (const { key } of await saver.list()) await remove(key, true);
+}
+
+async function drawServer() {
+  try {
+    const [{ count }, { days }] = await Promise.all([ask("edits/count"), ask("edits/retention")]);
+    const held = count ? `It holds ${plural(count, "edit")} of yours.` : "Its database holds no edit of yours.";
+    place.server.replaceChildren(
+      holding(held, "Edits on this server", true, forget),
+      quiet(`Deleting is immediate and final. ${whatRemains(days)}`),
+    );
+  } catch (error) {
+    place.server.replaceChildren(quiet(`What it holds cannot be shown or deleted just now. ${error.message}`));
+  }
+}
+
+async function drawBrowser() {
+  const drafts = await saver.list().catch(() => []);
+  const binned = drafts.filter((draft) => draft.binned_at).length;
+  const held = `It holds ${plural(drafts.length - binned, "draft")}${binned ? `, and ${binned} in the bin` : ""}.`;
+  place.browser.replaceChildren(holding(held, "Drafts in this browser", drafts.length, removeDrafts));
+}
+
+async function drawOwner() {
+  const { owner, possible, warning } = await ask("owner/status").catch(() => ({}));
+  showWarning(warning);
+  if (!possible) return place.owner.replaceChildren();
   const exporter = (format) =>
     button(`Export everyone's edits (${format.toUpperCase()})`, async () => {
       download(`inkfill-all-edits.${format}`, await (await post("owner/export", { format })).blob());
     });
-  if (owner) {
-    place.append(
-      element(
-        "div",
-        { class: "row wrap" },
-        exporter("csv"),
-        exporter("jsonl"),
-        backups && button("Back up now", async () => tell(`Backed up as ${(await call("owner/backup")).name}.`)),
-        button("Sign out", () => (sessionStorage.removeItem(PASS), location.reload())),
-      ),
-    );
-  }
-  return [element("details", { open: owner && "" }, element("summary", { class: "quiet" }, "For the owner"), place)];
+  const redraw = async (news) => (await drawOwner(), place.owner.querySelector("summary")?.focus(), tell(news));
+  const leave = button("Sign out", async () => (await signOut(), redraw("You are signed out.")));
+  const parts = owner
+    ? [element("div", { class: "row wrap" }, exporter("csv"), exporter("jsonl"), leave), backupsPart()]
+    : [signInForm(() => redraw("You are signed in as the owner."))];
+  const summary = element("summary", {}, owner ? "Signed in as the owner" : "For the owner");
+  place.owner.replaceChildren(element("details", { class: "part", open: owner && "" }, summary, parts));
 }
 
-async function draw() {
-  const [{ count }, drafts, owner] = await Promise.all([
-    call("edits/count"),
-    shelf.list().catch(() => []),
-    ownerPart(),
-  ]);
-  const keep = element("input", { id: "keep-edits", type: "checkbox", onchange: () => answer(keep.checked) });
-  keep.checked = kept(CONSENT) === "yes";
-  $("holdings").replaceChildren(
-    element("h3", {}, "On this server"),
-    element("label", { class: "check" }, keep, "Keep a history of the edits that I accept"),
-    element(
-      "p",
-      { class: "quiet" },
-      `${TERMS} The server knows you only by a random token in this browser, so ` +
-        "delete your edits before you clear the browser's data.",
-    ),
-    holding(
-      count ? `It holds ${plural(count, "edit")} of yours.` : "It holds no edit of yours.",
-      "Edits on this server",
-      true,
-      forget,
-    ),
-    element("h3", {}, "In this browser"),
-    holding(`It holds ${plural(drafts.length, "draft")}.`, "Drafts in this browser", drafts.length, removeAll),
-    ...owner,
-  );
+/** Each part is drawn when its answer comes, so that a server which is away holds nothing else up. */
+function draw() {
+  keep.checked = Boolean(consent());
+  drawOwner();
+  drawServer();
+  return drawBrowser();
 }
 
 function addDialog() {
+  const token =
+    "The server knows you only by a random token in this browser, so delete your edits before you clear the browser's data.";
   const dialog = element(
     "dialog",
     { id: "your-data", "aria-labelledby": "your-data-title" },
@@ -130,13 +105,47 @@ function addDialog() {
       element("h2", { id: "your-data-title" }, "Your data"),
       element("button", { "aria-label": "Close" }, "✕"),
     ),
-    element("div", { id: "holdings" }),
+    element("h3", {}, "On this server"),
+    element("label", { class: "check" }, keep, "Keep a history of the edits that I accept"),
+    quiet(`${TERMS} ${token}`),
+    place.server,
+    element("h3", {}, "In this browser"),
+    place.browser,
+    place.owner,
   );
+  const show = async () => {
+    place.server.replaceChildren(quiet("Asking the server…"));
+    saver.capture();
+    await draw();
+    dialog.showModal();
+  };
   $("inkfill").append(dialog);
-  $("show-history").after(
-    element("button", { onclick: attempt(async () => (await draw(), dialog.showModal())) }, "Your data"),
-  );
+  $("show-history").after(element("button", { onclick: attempt(show) }, "Your data"));
+}
+
+/** Shows the server's warning to its owner. Damage can come at any time, so an open page keeps asking. */
+function showWarning(warning = "") {
+  if ($("warning")?.dataset.warning === warning) return;
+  $("warning")?.remove();
+  if (warning) banner({ id: "warning", "data-warning": warning }, warningNote(warning));
+}
+
+/** Safari, and every browser on an iPhone, empties the storage of another site's frame when it quits. */
+function warnOfTemporaryFrame() {
+  const inForeignFrame = quietly(() => window.top.origin) !== window.origin;
+  if (!inForeignFrame || !navigator.vendor.startsWith("Apple")) return;
+  const link = element("a", { href: location.origin + location.pathname, target: "_blank" }, location.host);
+  const words = "Inside this page, your browser forgets your drafts when you quit it. To keep them, write at ";
+  banner({}, element("p", { role: "note" }, words, link, ". Move a draft there with Save as and Open."));
 }
 
 if (site.public) addDialog();
-if (site.warning) banner({}, warningNote(site.warning));
+showWarning(site.warning);
+warnOfTemporaryFrame();
+setInterval(() => {
+  if (document.hidden || (site.public && !ownerPass())) return;
+  ask("owner/status").then(
+    ({ warning }) => showWarning(warning),
+    () => {},
+  );
+}, WARNING_CHECKS);

@@ -2,7 +2,9 @@
 
 export const PASS = "inkfill-owner";
 const TOKEN = "inkfill.visitor";
-const DOWN = "Inkfill's server is not answering. Your text is still here; start the server and try again.";
+const DOWN = "Inkfill's server is not answering.";
+export const PATIENCE = 10_000; // In milliseconds. After this, a server that has not answered counts as down.
+const SLOWEST_UPLOAD = 50; // characters in a millisecond
 const BUSY_TRIES = 5;
 const LONGEST_WAIT = 10; // In seconds. For a longer wait, the writer is told when to come back.
 
@@ -49,7 +51,7 @@ function token() {
   );
 }
 
-function pass() {
+export function ownerPass() {
   try {
     return sessionStorage.getItem(PASS) ?? "";
   } catch {
@@ -79,7 +81,7 @@ export async function post(route, body = {}, signal = undefined, headers = {}) {
     headers: {
       ...headers,
       "Content-Type": "application/json",
-      "X-Inkfill-Owner": pass(),
+      "X-Inkfill-Owner": ownerPass(),
       "X-Inkfill-Visitor": token(),
     },
     body: JSON.stringify(body),
@@ -87,13 +89,31 @@ export async function post(route, body = {}, signal = undefined, headers = {}) {
   }).catch(lost);
   if (response.ok) return response;
   const answer = await response.json().catch(() => ({}));
+  // A proxy gives these statuses when the server behind it is away.
+  if (!answer.error && [502, 503, 504].includes(response.status)) throw new Refusal(DOWN);
   const unexplained =
-    response.status === 413 ? "That is too large to send." : `The server failed (${response.status}).`;
+    response.status === 413
+      ? "That is more than the server's proxy lets through."
+      : `The server failed (${response.status}).`;
   throw new Refusal(answer.error ?? unexplained, response.status, answer);
 }
 
 export async function call(route, body, signal) {
   return (await post(route, body, signal)).json().catch(lost);
+}
+
+/** A call that the server should answer at once, so that one which hangs fails as if it were down. */
+export async function ask(route, body = {}) {
+  const controller = new AbortController();
+  const wait = PATIENCE + JSON.stringify(body).length / SLOWEST_UPLOAD;
+  const timer = setTimeout(() => controller.abort(), wait);
+  try {
+    return await call(route, body, controller.signal);
+  } catch (error) {
+    throw controller.signal.aborted ? new Refusal(DOWN) : error;
+  } finally {
+    clearTimeout(timer);
+  }
 }
 
 async function* lines(route, body, signal) {

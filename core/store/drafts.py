@@ -3,7 +3,7 @@
 A *sitting* is one stretch of work on a draft in one tab. It has a random name, and numbers its saves from 1. A save's
 *lineage* lists `[sitting, number]` for the save itself and then for the last save of each earlier sitting that it
 builds on. Comparing lineages tells a save that is new from one that has arrived before, and from one that would
-overwrite work which its sender never saw. assets/web/shelf-browser.js keeps the same rules for visitors' drafts.
+overwrite work which its sender never saw. assets/web/keeping/shelf-browser.js keeps the same rules for visitors' drafts.
 
 A method takes a draft's `key`, which its browser chose, or else its `id`.
 """
@@ -142,10 +142,10 @@ class Drafts:
             session.execute(delete(DraftRow).filter_by(writer=writer).where(expired))
             pieces.sweep(session, writer)
 
-    def list(self, writer: str, binned: bool = False) -> list[DraftInfo]:
-        """Returns the writer's drafts, or those in their bin, the most recently saved first."""
+    def list(self, writer: str, with_bin: bool = False) -> list[DraftInfo]:
+        """Returns the writer's drafts, the most recently saved first."""
         query = select(DraftRow).filter_by(writer=writer).order_by(DraftRow.updated_at.desc(), DraftRow.id.desc())
-        query = query.where(DraftRow.binned_at.is_not(None) if binned else DraftRow.binned_at.is_(None))
+        query = query if with_bin else query.filter_by(binned_at=None)
         with self._database.read() as session:
             return [_info(row) for row in session.scalars(query)]
 

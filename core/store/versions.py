@@ -1,4 +1,4 @@
-"""Keeps earlier versions of a draft. assets/web/shelf-browser.js keeps the same rules for visitors' drafts."""
+"""Keeps earlier versions of a draft. assets/web/keeping/shelf-browser.js has the same rules for visitors."""
 
 import json
 from dataclasses import dataclass

@@ -72,12 +72,12 @@ def test_a_draft_stays_in_the_bin_for_thirty_days_and_writing_in_it_takes_it_out
     store.drafts.bin("w", "key")
     assert not save(store, "a1", "text").revived and store.drafts.list("w") == []
     receipt = save(store, "a2", "more")
-    assert receipt.revived and receipt.has_file and store.drafts.list("w", binned=True) == []
+    assert receipt.revived and receipt.has_file and len(store.drafts.list("w")) == 1
     store.drafts.bin("w", "key")
     for days, left in ((29, 1), (2, 0)):
         wait(days=days)
         store.drafts.tidy("w")
-        assert len(store.drafts.list("w", binned=True)) == left
+        assert len(store.drafts.list("w", with_bin=True)) == left
 
 
 def test_a_version_is_kept_for_a_new_sitting_a_large_cut_and_every_ten_minutes(store, wait):

@@ -88,7 +88,7 @@ def _convert_edits(pieces: sa.Table) -> None:
 
 
 def _convert_drafts() -> None:
-    """All saves so far count as one sitting, which a browser's unsent work names too (assets/web/rescue.js)."""
+    """All saves so far count as one sitting, which a browser's unsent work names (assets/web/keeping/lineage.js)."""
     columns = {"revision": sa.Integer, "text": AnyText, "key": AnyText, "lineage": sa.JSON, "digest": sa.LargeBinary}
     for row in _changing("drafts", "id", **columns):
         row |= {"key": str(row["id"]), "lineage": [["first", row["revision"]]], "digest": digest(row["text"])}
