@@ -3,7 +3,7 @@
 A *sitting* is one stretch of work on a draft in one tab. It has a random name, and numbers its saves from 1. A save's
 *lineage* lists `[sitting, number]` for the save itself and then for the last save of each earlier sitting that it
 builds on. Comparing lineages tells a save that is new from one that has arrived before, and from one that would
-overwrite work which its sender never saw. assets/web/keeping/shelf-browser.js keeps the same rules for visitors' drafts.
+overwrite work which its sender never saw. assets/web/keeping/shelf-browser.js has the same rules for visitors.
 
 A method takes a draft's `key`, which its browser chose, or else its `id`.
 """

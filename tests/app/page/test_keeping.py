@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from core.files.edits import AcceptRequest
+from tests.app.page.editor import Editor
 
 ROOM = "🙂 The room was ___."
 
@@ -10,6 +11,10 @@ ROOM = "🙂 The room was ___."
 def texts(store):
     writer = store.local_writer
     return {info.name: store.drafts.get(writer, info.id).text for info in store.drafts.list(writer)}
+
+
+def row(editor, name):
+    return editor.page.get_by_role("listitem").filter(has_text=name)
 
 
 def test_undo_and_redo_cross_typing_pasting_and_accepts(editor):
@@ -139,12 +144,35 @@ def test_named_drafts(editor, store):
     editor.has("First text.")
 
     editor.click("Drafts")
-    row = editor.page.get_by_role("listitem").filter(has_text="The second")
-    editor.click("Delete", row)
-    assert len(texts(store)) == 2
-    editor.click("Delete for good", row)
-    expect(row).to_have_count(0)
+    editor.button("Delete", row(editor, "The second")).press("Enter")
+    expect(editor.button("Harbour 🌊")).to_be_focused()
     assert texts(store) == {"Harbour 🌊": "First text."}
+    editor.page.get_by_text("Bin (1)").click()
+    expect(row(editor, "The second")).to_contain_text("30 days left")
+    editor.click("Restore")
+    editor.click("Delete", row(editor, "Harbour"))
+    editor.has("")
+    for name in ("Delete", "Delete for good"):
+        editor.click(name, editor.page.locator("#bin"))
+    expect(editor.page.locator("#bin")).to_be_hidden()
+    assert [info.name for info in store.drafts.list(store.local_writer, with_bin=True)] == ["The second text has many"]
+
+
+def test_text_that_was_cut_comes_back_from_a_version_and_a_backup_is_downloaded(editor, store):
+    editor.box.fill(long := "The tide came in over the flats. " * 10)
+    editor.saved()
+    editor.box.fill("Oops.")
+    editor.click("Drafts")
+    editor.page.get_by_text("Backups", exact=True).click()
+    editor.click("Back up now")
+    assert editor.download("Download").path().read_bytes().startswith(b"SQLite format 3")
+    editor.click("Versions")
+    editor.page.get_by_text("70 words").click()
+    expect(editor.page.locator(".versions .passage")).to_have_text(long)
+    editor.click("Restore")
+    editor.has(long)
+    editor.saved()
+    assert list(texts(store).values()) == [long]
 
 
 def two_tabs_diverge(open_editor, url):
@@ -154,6 +182,7 @@ def two_tabs_diverge(open_editor, url):
     one.saved()
     two = open_editor(url)
     two.has("Shared.")
+    two.page.evaluate("Object.defineProperty(document, 'hidden', {value: true}) && null")  # so it does not catch up
     one.box.fill("Shared. From one.")
     one.saved()
     two.box.fill("Shared. From two.")
@@ -169,47 +198,87 @@ def test_two_tabs_never_overwrite_each_other(server, open_editor, store):
     two.has("Shared. From two.")
 
 
-def test_an_idle_tab_catches_up_and_a_deleted_draft_is_saved_again(editor, store):
-    editor.box.fill("Old.")
-    editor.saved()
-    [info] = store.drafts.list(store.local_writer)
-    store.drafts.save(store.local_writer, info.id, info.revision, "Newer.")
-    editor.page.evaluate("dispatchEvent(new Event('focus'))")
-    editor.has("Newer.")
+def test_an_idle_tab_follows_another_s_settings_name_and_deletion_and_keeps_its_file(server, open_editor, store):
+    one = open_editor(server.url)
+    one.open_file("notes.txt", b"One\r\n")
+    one.saved()
+    two = open_editor(server.url)
+    two.page.get_by_label("Relevance").fill("0.9")
+    two.page.get_by_label("Title").fill("Renamed")
+    expect(one.page.get_by_label("Title")).to_have_value("Renamed")
+    expect(one.page.get_by_label("Relevance")).to_have_value("0.9")
 
-    store.drafts.rename(store.local_writer, info.id, "Renamed")
-    store.drafts.save(store.local_writer, info.id, info.revision + 1, "Newer.", {"named": True})
-    editor.page.evaluate("dispatchEvent(new Event('focus'))")
-    expect(editor.page.get_by_label("Title")).to_have_value("Renamed")
-
-    store.drafts.delete(store.local_writer, info.id)
-    editor.box.fill("Newest.")
-    editor.saved()
-    assert list(texts(store).values()) == ["Newest."]
+    one.click("Drafts")
+    one.click("Delete")
+    expect(two.page.locator("#saved")).to_have_text("In the bin")
+    expect(two.button("Restore it")).to_be_visible()
+    two.box.fill("One\nTwo\n")
+    two.saved()
+    two.click("Save as…")
+    assert two.download("Plain text (.txt)").path().read_bytes() == b"One\r\nTwo\r\n"
+    assert texts(store) == {"Renamed": "One\nTwo\n"}
 
 
 def test_the_server_goes_down_and_comes_back(own_server, open_editor, store):
     editor = open_editor(own_server.start().url)
-    editor.box.fill(ROOM)
+    banner = editor.page.locator("#outage")
+    editor.fill(ROOM)
     editor.saved()
     own_server.stop()
-    editor.click("Fill blanks")
-    expect(editor.alert).to_contain_text("server is not answering")
-    editor.has(ROOM)
-
-    editor.box.fill(f"{ROOM} Typed meanwhile.")
+    editor.accept("Steered")
     expect(editor.page.locator("#saved")).to_have_text("Not saved")
-    assert editor.download("Download the text").path().read_text("utf-8") == f"{ROOM} Typed meanwhile."
+    expect(banner).to_contain_text("server is not answering")
+    editor.click("Save as…")
+    for button in ("Plain text (.txt)", "Download the text"):
+        assert editor.download(button).path().read_text("utf-8") == "🙂 The room was lovely."
     own_server.start()
-    editor.saved()
-    editor.fill()
+    expect(banner).to_have_count(0)
+    expect(editor.page.get_by_text("Saved in the history")).to_be_visible()
+    assert store.edits.count(None) == 1
 
     own_server.stop()
-    editor.box.fill("Typed, and then the tab was closed.")
+    editor.click("New")
+    editor.has("")
+    editor.box.fill("🙂 The room was lovely.")
     expect(editor.page.locator("#saved")).to_have_text("Not saved")
-    editor.page.close()
-    open_editor(own_server.start().url).has("Typed, and then the tab was closed.")
-    assert list(texts(store).values()) == ["Typed, and then the tab was closed."]
+    editor.box.fill("Typed, and then the tab was closed.")
+    editor.page.goto("about:blank")
+    editor = open_editor(own_server.start().url)
+    editor.has("Typed, and then the tab was closed.")
+    editor.saved()
+    assert sorted(texts(store).values()) == ["Typed, and then the tab was closed.", "🙂 The room was lovely."]
+
+
+def test_a_server_that_hangs_counts_as_down_and_the_browser_s_copy_keeps_up(server, context, store):
+    with context.browser.new_page() as page:
+        page.clock.install()
+        editor, stalled = Editor(page, server.url), []
+        page.route("**/drafts/save", lambda route: stalled.append(route))
+        editor.box.fill("One.")
+        editor.until(lambda: stalled)
+        editor.box.fill("One. Two.")
+        page.clock.run_for(1000)
+        waiting = "import('./inkfill/web/autosave.js').then(({saver}) => saver.queue.safe)"
+        editor.until(lambda: page.evaluate(waiting))
+        page.clock.run_for(10_000)
+        expect(page.locator("#outage")).to_contain_text("A full copy waits in this browser")
+        page.unroute("**/drafts/save")
+        editor.reload()
+        editor.saved()
+        assert list(texts(store).values()) == ["One. Two."]
+
+
+def test_safari_is_sent_from_a_frame_to_the_direct_address(public_server, context):
+    """Chromium stands in for Safari, so this shows the warning and not Safari's own behaviour."""
+    with context.browser.new_page() as page:
+        page.add_init_script("Object.defineProperty(navigator, 'vendor', {value: 'Apple Computer, Inc.'})")
+        page.goto(f"http://localhost:{public_server.port}/health")
+        page.evaluate(
+            "src => document.body.append(Object.assign(document.createElement('iframe'), {src}))", public_server.url
+        )
+        note = page.frame_locator("iframe").get_by_role("note")
+        expect(note).to_contain_text("forgets your drafts")
+        expect(note.get_by_role("link")).to_have_attribute("href", f"{public_server.url}/")
 
 
 def test_a_visitor_keeps_drafts_in_their_browser_and_the_server_keeps_nothing(public_server, open_editor, store):
@@ -257,6 +326,7 @@ def test_a_visitor_agrees_sees_their_history_and_deletes_everything(public_serve
         editor.click("Delete", group)
         editor.click("Delete for good", group)
         expect(group).to_contain_text(after)
+    expect(page.get_by_text("Saved in the history")).to_have_count(0)
     expect(page.get_by_label("Keep a history of the edits")).not_to_be_checked()
     assert [edit.writer for edit in store.edits.all(None)] == ["someone else"]
     editor.has("")
@@ -265,9 +335,17 @@ def test_a_visitor_agrees_sees_their_history_and_deletes_everything(public_serve
     page.get_by_text("For the owner").click()
     page.get_by_label("Owner's password").fill("open sesame")
     editor.click("Sign in")
-    expect(page.get_by_role("note")).to_contain_text("disk is temporary")
-    editor.click("Your data")
+    expect(page.locator("#warning")).to_contain_text("disk is temporary")
+    expect(page.get_by_text("Signed in as the owner", exact=True)).to_be_visible()
     assert "Theirs was private." in editor.download("Export everyone's edits (JSONL)").path().read_text("utf-8")
+    editor.click("Sign out")
+    expect(page.get_by_text("For the owner")).to_be_visible()
+
+    editor.press("Escape")
+    page.route("**/inkfill/**", lambda route: route.abort())
+    editor.click("Your data")
+    expect(page.get_by_text("cannot be shown or deleted just now")).to_be_visible()
+    expect(page.get_by_text("It holds 0 drafts")).to_be_visible()
 
 
 def test_the_page_waits_out_a_busy_server_and_sends_the_space_s_quota_headers(editor, server, monkeypatch):
