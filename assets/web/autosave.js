@@ -45,7 +45,7 @@ const page = {
   },
   isEmpty() {
     const { text, state } = editor.contents();
-    return !text && !state.settings.note && !$("name").value.trim();
+    return !text && !state.settings["note"] && !$("name").value.trim();
   },
   rename: (name) => void ($("name").value = name),
   show({ name = "", text = "", state = /** @type {Record<string, any>} */ ({}) }) {

@@ -31,8 +31,8 @@ BODIES = [
     {"name": "sentiment"},
     {"name": "pilot"},
     {"password": "guess"},
-    {"name": "x", "text": "x", "state": {}},
-    {"id": 1, "revision": 1, "name": "x", "text": "x", "state": {}},
+    {"key": "1"},
+    {"key": "1", "lineage": [["a", 1]], "name": "x", "text": "x", "state": {}},
     {"draft": "It was ___.", "attributes": ["sentiment:positive"]},
     ACCEPTED,
 ]

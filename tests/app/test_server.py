@@ -26,7 +26,7 @@ from tests.core.studies.making import create
     ],
 )
 def test_another_website_can_neither_read_nor_write(server, store, headers):
-    for path in ("/inkfill/drafts/list", "/inkfill/drafts/create", "/gradio_api/call/accept", "/gradio_api/queue/join"):
+    for path in ("/inkfill/drafts/list", "/inkfill/drafts/save", "/gradio_api/call/accept", "/gradio_api/queue/join"):
         answer = server.http.post(path, json={"name": "x", "text": "x", "state": {}}, headers=headers)
         assert answer.status_code == 403
     assert store.drafts.list(store.local_writer) == []
