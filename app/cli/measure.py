@@ -88,6 +88,26 @@ def spelling(
 
 
 @commands.command()
+def thesaurus(
+    data: Annotated[Path, typer.Argument(help="A .jsonl file of SWORDS, gzipped or not.")],
+    model: str = DEFAULT_MODEL,
+    limit: Limit = 200,
+    fit: Annotated[bool, typer.Option("--fit", help="Print the thesaurus's weights, fitted to these words.")] = False,
+) -> None:
+    """How many of the first three alternatives from "Keep my meaning" some rater would use."""
+    from core.engine.models import Models
+    from core.evaluation.references import read_json_rows
+    from core.evaluation.report import pick
+    from core.evaluation.thesaurus import Target, fit_thesaurus, measure_thesaurus
+
+    targets = pick(read_json_rows(data, Target), limit)
+    if fit:
+        _print(fit_thesaurus(Models(common.read_settings()), model, targets))
+    else:
+        _print(measure_thesaurus(common.open_engine(), model, targets))
+
+
+@commands.command()
 def sentences(data: Data, limit: Limit = 200) -> None:
     """The form of the fill for a sentence removed from each story."""
     from core.evaluation.infilling import measure_sentences

@@ -87,6 +87,8 @@ class Proposal:
     """None from a model that gives only text."""
     trace: object = field(default=None, compare=False, repr=False)
     """Whatever the proposer needs to go on from this fill. Nothing else looks inside it but gradient steering."""
+    closeness: float | None = None
+    """From the thesaurus: the log-odds that a writer would use it for the blank's old words. It stands in for fit."""
 
 
 class Proposer(Protocol):
@@ -103,6 +105,12 @@ class Proposer(Protocol):
 class Scorer(Protocol):
     def score(self, window: Window, fills: Sequence[str]) -> Fit:
         """How likely the model finds these fills of the window's first blanks."""
+
+
+@runtime_checkable
+class Weigher(Proposer, Protocol):
+    def weigh(self, ask: Ask, texts: Sequence[str], stop: Event | None = None) -> list[Proposal]:
+        """Each text as a proposal after each lead, with its fit, unless it breaks a rule. The blank has no keywords."""
 
 
 @runtime_checkable

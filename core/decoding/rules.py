@@ -13,6 +13,7 @@ from core.text.english import DANGLING
 from core.text.guard import has_slur, is_profane
 from core.text.sentences import ends_in_abbreviation, holds_term, sentences, words
 from core.text.spelling import both_spellings
+from core.text.synonyms import repeats, reverses
 
 LEAST_PARAGRAPH_SENTENCES = 2
 WRONG_ARTICLE = re.compile(r"(?:^|\s)(?:[Aa] (?!eu|one|once|and\b|in\b|is\b)[aeio]\w|[Aa]n [bcdfgjklmnpqrstvwyz][a-z])")
@@ -83,6 +84,8 @@ class FillRules:
             return False
         if self.whole:
             return self._is_whole(text)
+        if (old := self.blank.like) and not self.blank.keywords and (repeats(old, text) or reverses(old, text)):
+            return False
         if text.endswith(",") and not (self._word_after and self.blank.kind == "phrase") or text.endswith("'"):
             return False
         return not (words(self._word_after) == said[-1:] or WRONG_ARTICLE.search(f" {said[-1]}{self._word_after}"))

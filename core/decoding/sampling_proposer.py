@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.decoding import sampler
+from core.decoding.forced import Forced
 from core.decoding.form import Form
 from core.decoding.prior import prior_for
 from core.decoding.proposer import Ask, Fit, Lead, Proposal
@@ -41,6 +42,12 @@ class SamplingProposer:
         searches = [self._search(ask) for ask in asks]
         sampler.run(searches, stop)
         return [proposals_of(search) for search in searches]
+
+    def weigh(self, ask: Ask, texts: Sequence[str], stop: Event | None = None) -> list[Proposal]:
+        starts = [self._start(ask, lead, 0.0, None) for lead in ask.leads]
+        search = Forced(starts, texts, self.infiller.vocabulary, self.profile.temperatures[ask.blank.kind])
+        sampler.run([search], stop)
+        return proposals_of(search)
 
     def score(self, window: Window, fills: Sequence[str]) -> Fit:
         parts = []  # keywords are part of the template, so a fill is scored as the slots around them

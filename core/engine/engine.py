@@ -23,7 +23,7 @@ from core.engine.brief import Brief, make_brief
 from core.engine.filling import Filling
 from core.engine.models import Models
 from core.engine.placement import MOVED, Placement
-from core.engine.rewrite import plan_rewrite, read_sentences, untouched
+from core.engine.rewrite import read_sentences, rewrite_words
 from core.engine.turns import Meter, Turns
 from core.steering.guided import WindowRequest, WindowResult
 from core.store import Store
@@ -75,14 +75,12 @@ class Engine:
     def stream_rewrite(
         self, request: FillRequest, stop: Event | None = None, meter: Meter = nullcontext
     ) -> Iterator[Progress]:
-        target = self._library.target(request.attributes)
-        planned, blanks, notes = plan_rewrite(request, target, lambda texts: self._read(texts, stop, meter))
-        if not blanks:
-            yield Progress(done=0, total=0, result=untouched(request, notes))
-            return
-        brief = make_brief(planned, blanks, self._library)
-        brief.notes |= {note: [] for note in notes}
-        yield from self._stream(brief, stop, meter)
+        yield from rewrite_words(
+            request,
+            self._library.target(request.attributes),
+            lambda texts: self._read(texts, stop, meter),
+            lambda planned, blanks: self._stream(make_brief(planned, blanks, self._library), stop, meter),
+        )
 
     def shade(
         self, text: str, attributes: Sequence[str], stop: Event | None = None, meter: Meter = nullcontext

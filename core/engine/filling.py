@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, cast
 
 from core.base.errors import InkfillError
 from core.base.lru import LRU
-from core.base.schema import Alternatives, BlankResult, FillResult, Progress
-from core.decoding.proposer import Scorer, Speller
+from core.base.schema import DEFAULT_MODEL, Alternatives, BlankResult, FillResult, Progress
+from core.decoding.proposer import Scorer, Speller, Weigher
 from core.decoding.rules import straighten
 from core.decoding.sampling_proposer import SamplingProposer
 from core.decoding.windows import OpenBlank
@@ -16,6 +16,7 @@ from core.engine.brief import Brief, numbered, seed_for
 from core.engine.columns import Column
 from core.engine.models import Models
 from core.steering.guided import NoFill, WindowRequest, WindowResult, fill_windows
+from core.steering.thesaurus import Thesaurus, is_lookup
 from core.text.typography import Typography
 
 if TYPE_CHECKING:
@@ -34,6 +35,10 @@ class Filling:
         self._proposer = proposer = models.proposer(request.model)
         self._prose = brief.prose_for(proposer.profile)
         self._reader = models.reader if any(brief.targets) or any(blank.like for blank in brief.open) else None
+        self._thesaurus = None
+        if any(map(is_lookup, brief.open)):
+            weigher = proposer if isinstance(proposer, Weigher) else cast(Weigher, models.proposer(DEFAULT_MODEL))
+            self._thesaurus = Thesaurus(proposer, weigher, models.reader)
         self._controller: Controller | None = None
         if request.method == "gradient" and request.relevance > 0 and any(blank.target for blank in brief.open):
             from core.steering import gradient  # it imports torch
@@ -108,12 +113,15 @@ class Filling:
             return
         for column, result in zip(self._columns, results, strict=True):
             column.extend(group, result, self._continued)
+        for blank in results[0].far:
+            note = f"Nothing close to “{blank.like}” was found for blank {blank.index + 1}. These are the nearest."
+            self._notes[note] = [blank.index]
 
     def _run(self, asked: list[WindowRequest]) -> Generator[None, None, list[WindowResult]]:
         controller = self._controller if asked[-1].sliders.relevance else None
         results = self._cache.fetch(
             asked[:-1] if controller else asked,
-            lambda missing: fill_windows(missing, self._proposer, self._reader, self._stop),
+            lambda missing: fill_windows(missing, self._proposer, self._reader, self._stop, self._thesaurus),
         )
         if controller:
             results.append((yield from controller.fill_window(asked[-1])))

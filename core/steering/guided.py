@@ -18,6 +18,7 @@ from core.decoding.windows import OpenBlank, Window
 from core.steering.cue import with_cue
 from core.steering.ranking import Ranker, WindowCandidate, choose
 from core.steering.sliders import Sliders
+from core.steering.thesaurus import CLOSE, Thesaurus
 
 ALTERNATIVES = 8
 _HARDER = 1.8
@@ -51,17 +52,23 @@ class WindowResult:
     """For each blank, the fills to offer by themselves."""
     tokens: dict[tuple[int, tuple[str, ...]], list[Token]] = field(default_factory=dict)
     """From gradient steering. Maps a candidate's window and its fills so far to the tokens of the latest fill."""
+    far: list[OpenBlank] = field(default_factory=list)
+    """The blanks for whose old words the thesaurus found nothing close."""
 
 
 def fill_windows(
-    requests: Sequence[WindowRequest], proposer: Proposer, reader: Reader | None, stop: Event | None
+    requests: Sequence[WindowRequest],
+    proposer: Proposer,
+    reader: Reader | None,
+    stop: Event | None,
+    thesaurus: Thesaurus | None = None,
 ) -> list[WindowResult]:
     """Fills the same blanks for each request, in shared batches. `reader` is needed if any blank is steered."""
     memo: Memo = {}
-    columns = [WindowColumn(request, proposer, reader, stop, memo) for request in requests]
+    columns = [WindowColumn(request, proposer, reader, stop, memo, thesaurus) for request in requests]
     for _ in range(requests[0].windows[0].size):
         asks = [column.ask() for column in columns]
-        for column, ask, proposals in zip(columns, asks, proposer.propose(asks, stop), strict=True):
+        for column, ask, proposals in zip(columns, asks, (thesaurus or proposer).propose(asks, stop), strict=True):
             column.settle(column.rank(ask, proposals))
     return [column.finish() for column in columns]
 
@@ -70,9 +77,15 @@ class WindowColumn:
     """One column's candidates for a window, as they grow by a blank at a time."""
 
     def __init__(
-        self, request: WindowRequest, proposer: Proposer, reader: Reader | None, stop: Event | None, memo: Memo
+        self,
+        request: WindowRequest,
+        proposer: Proposer,
+        reader: Reader | None,
+        stop: Event | None,
+        memo: Memo,
+        thesaurus: Thesaurus | None = None,
     ) -> None:
-        self._memo = memo
+        self._memo, self._propose = memo, (thesaurus or proposer).propose
         self._request, self._proposer, self._reader, self._stop = request, proposer, reader, stop
         self._windows = tuple(map(with_cue, request.windows)) if request.sliders.demand else request.windows
         self.result = WindowResult([WindowCandidate(window) for window in range(len(request.windows))])
@@ -101,9 +114,11 @@ class WindowColumn:
 
         def again(attempt: int, force: float = 1.0, hurry: bool = False) -> None:
             further = self.ask(attempt, force, hurry)
-            ranker.add(self._proposer.propose([further], self._stop)[0], further.effort.random)
+            ranker.add(self._propose([further], self._stop)[0], further.effort.random)
 
         ranker.add(proposals, ask.effort.random)
+        if max((each.closeness for each in proposals if each.closeness is not None), default=CLOSE) < CLOSE:
+            self.result.far.append(ask.blank)
         if ranker.off_target:
             again(1, force=_HARDER)
         for attempt in (2, 3):

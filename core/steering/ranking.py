@@ -27,6 +27,7 @@ _JOIN = 0.4  # the end marker counts again: it says whether the fill leads into 
 _LUCK = 0.4
 _ECHO = 2.0
 _RETELLING = 1.0
+_CLOSENESS = 3.0
 _LIKENESS = 16.0
 _UNLIKE_LENGTH = 0.8
 
@@ -72,6 +73,7 @@ class Ranker:
         self._sliders, self._profile, self._reader = sliders, profile, reader
         self._seen: set[tuple[int, str]] = set()
         self._best_relevance = 0.0
+        self._reads_likeness = bool(blank.like)
         self.ranked: list[WindowCandidate] = []
 
     @property
@@ -82,6 +84,7 @@ class Ranker:
     def add(self, proposals: Sequence[Proposal], random: np.random.Generator | None = None) -> None:
         """Ranks the fills among those added before. `random` adds noise, so that another seed favours other fills."""
         fresh: list[tuple[WindowCandidate, Marked]] = []
+        self._reads_likeness &= all(proposal.closeness is None for proposal in proposals)
         for proposal in proposals:
             fill = proposal.text
             if (proposal.lead, fill.lower()) not in self._seen:
@@ -91,7 +94,7 @@ class Ranker:
                 luck = float(random.gumbel()) if random else 0.0
                 fresh.append((self._extend(proposal, luck, before, after), (before, fill, after)))
         fresh.sort(key=lambda pair: -pair[0].score)
-        if fresh and self._reader and (self._blank.target or self._blank.like):
+        if fresh and self._reader and (self._blank.target or self._reads_likeness):
             fresh = fresh[:SHORTLIST]
             bonuses = self._read(self._reader, [marked for _, marked in fresh]).tolist()
             self.ranked += [replace(p, score=p.score + bonus) for (p, _), bonus in zip(fresh, bonuses, strict=True)]
@@ -104,10 +107,12 @@ class Ranker:
         blank, parent, fill = self._blank, self._parents[proposal.lead], proposal.text
         steering = self._sliders.freshness if blank.target else 0.0
         score = (_LUCK + _STEERED_LUCK * steering) * luck
-        if fit := proposal.fit:
+        if proposal.closeness is not None:
+            score = _CLOSENESS * proposal.closeness
+        elif fit := proposal.fit:
             allowance = self._profile.word_allowance[blank.kind] + _STEERED_ALLOWANCE * steering
             score += _FIT * (fit.log_probability + allowance * len(fill.split())) + _JOIN * fit.join
-        if blank.like:
+        if self._reads_likeness:
             score -= _UNLIKE_LENGTH * abs(len(fill.split()) - len(blank.like.split()))
         said = {word for word in content_words(fill) if word in fill} - set(content_words(" ".join(blank.keywords)))
         score -= _ECHO * len(said.intersection(content_words(" ".join([before, after, *parent.fills]))))
@@ -136,7 +141,7 @@ class Ranker:
             own_relevance = np.exp(blank.target.log_probability(own, _OWN_TEMPERATURE))
             self._best_relevance = max(self._best_relevance, relevance.max())
             bonus += self._sliders.gain * blank.target.strength * (relevance + _OWN * own_relevance)
-        if blank.like:
+        if self._reads_likeness:
             (old,) = reader.fills([(marked[0][0], blank.like[:400], marked[0][2])])[1]
             bonus += _LIKENESS * (own * old).sum(axis=1) / np.linalg.norm(own, axis=1) / np.linalg.norm(old)
         return bonus

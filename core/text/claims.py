@@ -11,7 +11,7 @@ from difflib import SequenceMatcher
 from core.text.dictionary import COMMON, rarity
 from core.text.english import FUNCTION_WORDS, NEGATIONS, word_set
 from core.text.inflection import lemmas
-from core.text.relations import are_opposite, are_related, has_negative_affix, usual_senses
+from core.text.relations import are_opposite, are_related, has_negative_affix, is_thing
 from core.text.sentences import WORD, Span
 
 Difference = tuple[str, Span | None, Span | None]
@@ -44,7 +44,6 @@ _MANNERS = word_set(
 """Words of courtesy and filler, which a change of tone adds and drops freely."""
 _CLAUSE_END = re.compile(r"[,;:!?()—–\n]|\.(?!\w)| - ")
 _JOINERS = word_set("and but because although though while whereas which who so")
-_THINGS = {5, 6, 8, 13, 20}  # WordNet's animals, artefacts, parts of the body, foods and plants
 _LEAST_CLAUSE = 3  # content words
 _NEAR = 25  # characters
 
@@ -106,11 +105,7 @@ def compare_claims(original: str, rewritten: str) -> Iterator[Difference]:
     yield from (("negation", None, each.span) for each in _unexplained(added, new, old, gained, lost, dropped))
 
     lost, gained = _without_counterpart(lost, gained), _without_counterpart(gained, lost)
-    for word in gained:
-        for earlier in (each for each in lost if _NEGATIONS.isdisjoint((each.text, word.text))):
-            if are_opposite(earlier.text, word.text) and _is_softened(old, earlier) == _is_softened(new, word):
-                yield "opposite", earlier.span, word.span
-                break
+    yield from _opposites(old, new, lost, gained)
     lost, gained = _without_counterpart(lost, new.words), _without_counterpart(gained, old.words)
     lost, gained = [w for w in lost if w.tells], [w for w in gained if w.tells]
     yield from _exchanged_things(old, new, lost, gained)
@@ -172,8 +167,22 @@ def _denies(word: _Word) -> bool:
     return bool(lemmas(word.text) & _DENIALS) or (word.tells and has_negative_affix(word.text))
 
 
+def _opposites(old: _Text, new: _Text, lost: list[_Word], gained: list[_Word]) -> Iterator[Difference]:
+    """Each new word with the nearest one that it reverses. "Not good" for "bad" reverses nothing."""
+    for word in gained:
+        reversed_words = [
+            earlier
+            for earlier in lost
+            if _NEGATIONS.isdisjoint((earlier.text, word.text))
+            and are_opposite(earlier.text, word.text)
+            and _is_softened(old, earlier) == _is_softened(new, word)
+        ]
+        if reversed_words:
+            yield "opposite", min(reversed_words, key=lambda each: abs(each.span[0] - word.span[0])).span, word.span
+
+
 def _without_counterpart(words: list[_Word], others: list[_Word]) -> list[_Word]:
-    return [word for word in words if not any(_stands_for(word.text, other.text) for other in others)]
+    return [w for w in words if not any(_stands_for(w.text, each.text) for each in others if each.tells or not w.tells)]
 
 
 def _stands_for(first: str, second: str) -> bool:
@@ -195,12 +204,8 @@ def _exchanged_things(old: _Text, new: _Text, lost: list[_Word], gained: list[_W
     for _, start, end, new_start, new_end in matcher.get_opcodes():
         if end - start == new_end - new_start == 1:
             first, second = old.words[start], new.words[new_start]
-            if first in lost and second in gained and _is_thing(first.text) and _is_thing(second.text):
+            if first in lost and second in gained and is_thing(first.text) and is_thing(second.text):
                 yield "thing", first.span, second.span
-
-
-def _is_thing(word: str) -> bool:
-    return sum(share for synset, share in usual_senses(word).items() if synset.category in _THINGS) > 0.6
 
 
 def _own_clauses(text: _Text, unmatched: list[_Word], unmatched_there: int) -> Iterator[Span]:

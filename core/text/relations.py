@@ -8,6 +8,8 @@ from core.text.wordnet import Synset, senses
 
 _USUAL = 0.1  # the share of a word's uses below which a sense is ignored
 _NEGATIVE_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non", "non-", "mis")
+_OFTEN = 0.15
+_THINGS = {5, 6, 8, 13, 20}  # WordNet's animals, artefacts, parts of the body, foods and plants
 _STEM = 5  # letters
 
 
@@ -35,7 +37,19 @@ def has_negative_affix(word: str) -> bool:
     return word.endswith(("less", "-free")) and len(word) > 6
 
 
-def usual_senses(word: str) -> dict[Synset, float]:
+def is_opinion(word: str) -> bool:
+    """Whether the word praises, blames or describes: an adjective, an adverb, or a word such as "love" or "mess"."""
+    if any(scale < len(_table()["opinions"]) for scale, _ in _ends(word)):
+        return True
+    return sum(share for synset, share in _usual_senses(word).items() if synset.part in "ar") >= _OFTEN
+
+
+def is_thing(word: str) -> bool:
+    """Whether the word mostly names something physical."""
+    return sum(share for synset, share in _usual_senses(word).items() if synset.category in _THINGS) > 0.6
+
+
+def _usual_senses(word: str) -> dict[Synset, float]:
     """The senses that are not rare, with the share of the word's uses that each has."""
     uses = {synset: count for lemma, part, _ in readings(word) for synset, count in senses(lemma, part).items()}
     total = sum(uses.values())
@@ -45,7 +59,7 @@ def usual_senses(word: str) -> dict[Synset, float]:
 
 @lru_cache(maxsize=4096)
 def _usual(word: str) -> frozenset[Synset]:
-    return frozenset(usual_senses(word))
+    return frozenset(_usual_senses(word))
 
 
 @lru_cache(maxsize=4096)
@@ -79,9 +93,14 @@ def _ends(word: str) -> frozenset[tuple[int, int]]:
 
 
 @cache
+def _table() -> dict[str, list[list[str]]]:
+    return read_table("opposites")
+
+
+@cache
 def _scales() -> dict[str, list[tuple[int, int]]]:
     found: dict[str, list[tuple[int, int]]] = {}
-    for scale, ends in enumerate(read_table("opposites")["scales"]):
+    for scale, ends in enumerate(_table()["opinions"] + _table()["facts"]):
         for end, listed in enumerate(ends):
             for word in listed.split():
                 found.setdefault(word, []).append((scale, end))

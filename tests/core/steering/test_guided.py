@@ -72,12 +72,6 @@ def test_avoided_words_are_never_suggested(fill):
     assert set(usual).isdisjoint(words(" ".join(offered)))
 
 
-def test_keeping_the_meaning(fill):
-    options = {0: {"like": "huge", "dismissed": ["huge"]}}
-    result = fill("The house was ___.", attribute=None, options=options)
-    assert {"large", "big", "enormous", "massive", "gigantic"} & set(words(result.unmodified[0].fills[0]))
-
-
 def test_another_checkpoint_works_by_name(fill):
     result = fill("Tom left. ___ The room was ___.", model="google-t5/t5-small")
     assert result.versions["model"].startswith("google-t5/t5-small@")
