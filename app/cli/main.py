@@ -8,7 +8,20 @@ from typing import Annotated
 
 import typer
 
-from app.cli import attributes, backup, bench, doctor, edits, evaluate, fill, measure, serve, study, train
+from app.cli import (
+    attributes,
+    backup,
+    bench,
+    doctor,
+    edits,
+    evaluate,
+    fill,
+    measure,
+    measure_careful,
+    serve,
+    study,
+    train,
+)
 from app.cli.common import one_line, read_settings
 from app.process import prepare_process
 from core.base.errors import InkfillError
@@ -27,7 +40,7 @@ cli.command()(doctor.doctor)
 cli.command()(train.train)
 cli.command()(evaluate.evaluate)
 cli.command()(bench.bench)
-cli.add_typer(measure.commands, name="measure")
+cli.add_typer(measure_careful.commands, name="measure")
 cli.command()(measure.fit_sentiment)
 
 

@@ -23,11 +23,11 @@ Tune = Annotated[bool, typer.Option("--tune", help="Use the drafts that are for 
 Limit = Annotated[int, typer.Option(min=1, help="How many of its texts to use.")]
 
 
-def _texts(path: Path) -> list[str]:
+def texts_of(path: Path) -> list[str]:
     return [row.text for row in read_rows(path)]
 
 
-def _print(report: "EvaluationReport") -> None:
+def print_report(report: "EvaluationReport") -> None:
     for output in report.outputs:
         print(printable(output))
     for name, figure in report.figures.items():
@@ -39,7 +39,7 @@ def steering(data: Data, limit: Limit = 200) -> None:
     """Half-blanked sentences: how many reach a random polarity, and their perplexity."""
     from core.evaluation.steering import measure_steering
 
-    _print(measure_steering(common.open_engine(), _texts(data), limit))
+    print_report(measure_steering(common.open_engine(), texts_of(data), limit))
 
 
 @commands.command()
@@ -47,7 +47,7 @@ def neutral(drafts: Data) -> None:
     """Drafts that can go either way: how many reach each polarity, and how varied the fills are."""
     from core.evaluation.steering import measure_neutral
 
-    _print(measure_neutral(common.open_engine(), _texts(drafts)))
+    print_report(measure_neutral(common.open_engine(), texts_of(drafts)))
 
 
 @commands.command()
@@ -55,7 +55,7 @@ def sliders(drafts: Data) -> None:
     """Each slider's own score over its range."""
     from core.evaluation.steering import measure_sliders
 
-    _print(measure_sliders(common.open_engine(), _texts(drafts)))
+    print_report(measure_sliders(common.open_engine(), texts_of(drafts)))
 
 
 @commands.command()
@@ -63,7 +63,7 @@ def rewrite(data: Data, limit: Limit = 200) -> None:
     """How many sentences a rewrite turns round, and how much of them it keeps."""
     from core.evaluation.steering import measure_rewrite
 
-    _print(measure_rewrite(common.open_engine(), _texts(data), limit))
+    print_report(measure_rewrite(common.open_engine(), texts_of(data), limit))
 
 
 @commands.command()
@@ -74,7 +74,7 @@ def meaning(data: Corpora, tune: Tune = False) -> None:
 
     split = "valid" if tune else "test"
     jfleg, asset = (read_json_rows(data / name / f"{split}.jsonl.gz", Referenced) for name in ("jfleg", "asset"))
-    _print(meaning.measure_meaning(meaning.faithful_rewrites(jfleg, asset, "tune" if tune else "report")))
+    print_report(meaning.measure_meaning(meaning.faithful_rewrites(jfleg, asset, "tune" if tune else "report")))
 
 
 @commands.command()
@@ -84,7 +84,7 @@ def spelling(
     """How many fills of British drafts have an American spelling, and the reverse."""
     from core.evaluation.spelling import measure_spelling
 
-    _print(measure_spelling(common.open_engine(), model, limit))
+    print_report(measure_spelling(common.open_engine(), model, limit))
 
 
 @commands.command()
@@ -102,9 +102,9 @@ def thesaurus(
 
     targets = pick(read_json_rows(data, Target), limit)
     if fit:
-        _print(fit_thesaurus(Models(common.read_settings()), model, targets))
+        print_report(fit_thesaurus(Models(common.read_settings()), model, targets))
     else:
-        _print(measure_thesaurus(common.open_engine(), model, targets))
+        print_report(measure_thesaurus(common.open_engine(), model, targets))
 
 
 @commands.command()
@@ -112,7 +112,7 @@ def sentences(data: Data, limit: Limit = 200) -> None:
     """The form of the fill for a sentence removed from each story."""
     from core.evaluation.infilling import measure_sentences
 
-    _print(measure_sentences(common.open_engine(), _texts(data), limit))
+    print_report(measure_sentences(common.open_engine(), texts_of(data), limit))
 
 
 @commands.command()
@@ -120,7 +120,7 @@ def keywords(data: Data, limit: Limit = 50) -> None:
     """How many sentence fills hold their keywords."""
     from core.evaluation.infilling import measure_keywords
 
-    _print(measure_keywords(common.open_engine(), _texts(data), limit))
+    print_report(measure_keywords(common.open_engine(), texts_of(data), limit))
 
 
 @commands.command()
@@ -139,7 +139,7 @@ def bits(
     from core.networks.t5.torch_runtime import TorchRuntime
 
     models = Models(common.read_settings(), TorchRuntime("cpu", torch.float32) if fp32 else None)
-    _print(measure_bits(models.infiller(model), _texts(data), "sentence" if sentence else "phrase", limit))
+    print_report(measure_bits(models.infiller(model), texts_of(data), "sentence" if sentence else "phrase", limit))
 
 
 @commands.command()
@@ -147,7 +147,7 @@ def latent(data: Data, limit: Limit = 200, model: str = "tcvae") -> None:
     """T-CVAE's KL on a sentence removed from each story, and how its fills differ when only the latent does."""
     from core.evaluation.baselines import measure_latent
 
-    _print(measure_latent(_of_family("tcvae", model), _texts(data), limit))
+    print_report(measure_latent(_of_family("tcvae", model), texts_of(data), limit))
 
 
 @commands.command()
@@ -155,7 +155,7 @@ def vectors(data: Data, limit: Limit = 2000, model: str = "inset") -> None:
     """How often INSET's vector picks a story's removed sentence out of 10, beside the mean of the context's vectors."""
     from core.evaluation.baselines import measure_vectors
 
-    _print(measure_vectors(_of_family("inset", model), _texts(data), limit))
+    print_report(measure_vectors(_of_family("inset", model), texts_of(data), limit))
 
 
 @commands.command()
@@ -169,7 +169,9 @@ def coherence(
     """Whether sentence candidates are better chosen with INSET's coherence score than without."""
     from core.evaluation.baselines import measure_coherence
 
-    _print(measure_coherence(common.open_engine(), writer, _of_family("inset", model), _texts(data), limit, weight))
+    print_report(
+        measure_coherence(common.open_engine(), writer, _of_family("inset", model), texts_of(data), limit, weight)
+    )
 
 
 @commands.command()
@@ -200,7 +202,7 @@ def long_draft(data: Data) -> None:
     """What 20 blanks cost in a 10,000-word draft, over what their paragraphs cost alone."""
     from core.evaluation.scale import measure_long_draft
 
-    _print(measure_long_draft(common.open_engine(), _texts(data)))
+    print_report(measure_long_draft(common.open_engine(), texts_of(data)))
 
 
 @commands.command()
@@ -208,7 +210,7 @@ def memory(data: Data, limit: Limit = 500) -> None:
     """Resident memory over many different requests."""
     from core.evaluation.scale import measure_memory
 
-    _print(measure_memory(common.open_engine(), _texts(data), limit))
+    print_report(measure_memory(common.open_engine(), texts_of(data), limit))
 
 
 @commands.command()
@@ -219,7 +221,7 @@ def attribute(name: str, data: Corpora, tune: Tune = False) -> None:
     judge, accuracy = judge_for(_shipped(name), data)
     report = measure_attribute(common.open_engine(), name, judge, "tune" if tune else "report")
     report.figures["the judge's accuracy on real text"] = accuracy
-    _print(report)
+    print_report(report)
 
 
 @commands.command()
@@ -230,7 +232,9 @@ def learning(data: Corpora) -> None:
     edits, new_test = (reddit_sentiment(data / "goemotions" / f"{split}.jsonl.gz") for split in ("train", "test"))
     old_tests = {name: read_rows(data / name / "test.jsonl.gz") for name in ("sst5", "yelp")}
     encode = _reader(cached=1).texts
-    _print(measure_learning(lambda texts, _: encode(texts), "sentiment", edits, {"goemotions": new_test} | old_tests))
+    print_report(
+        measure_learning(lambda texts, _: encode(texts), "sentiment", edits, {"goemotions": new_test} | old_tests)
+    )
 
 
 @commands.command()
@@ -252,7 +256,7 @@ def fit(name: str, data: Corpora, out: Annotated[Path, typer.Option(help="The fi
     else:
         made, test = shipped.fit_corpus(name, data, read, shipped_background()), shipped.examples_of(name, data, "test")
     out.write_bytes(made.to_bytes())
-    _print(score_shipped(made, test, read))
+    print_report(score_shipped(made, test, read))
 
 
 def _shipped(name: str) -> str:
@@ -288,4 +292,4 @@ def fit_sentiment(
     read = _reader(cached=50_000).texts  # both fits read the same texts
     discriminator = sentiment.fit_sentiment(sst5, yelp, stories, read, Checkpoint(T5_BASE).vocabulary.pieces)
     out.write_bytes(discriminator.to_bytes())
-    _print(EvaluationReport({**sentiment.score_sentiment(discriminator, sst5, yelp, read)}))
+    print_report(EvaluationReport({**sentiment.score_sentiment(discriminator, sst5, yelp, read)}))

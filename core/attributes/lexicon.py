@@ -35,6 +35,11 @@ class Lexicon:
             if (score := self._scores.get(word[0].lower(), 0.0))
         ]
 
+    def lean(self, before: str, text: str) -> float:
+        """The sum of the words' scores, in which piling up words for the target gains nothing."""
+        scores = self.scores(before, text)
+        return min(sum(each for each in scores if each > 0), CAP) + sum(each for each in scores if each < 0)
+
     def staleness(self, text: str) -> float:
         """Measures how overused the text's commonest on-target word is.
 

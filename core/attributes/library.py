@@ -8,6 +8,7 @@ from importlib.resources import files
 
 from core.attributes.discriminator import Discriminator
 from core.attributes.target import Aim, Target, canonical, parse
+from core.attributes.tone import TYPED
 from core.base.errors import InkfillError
 from core.store import DiscriminatorInfo, Store
 from core.store.discriminators import NewVersion
@@ -58,6 +59,8 @@ class Library:
         aims = []
         for each in asked:
             name, label, weight = parse(each)
+            if self._is_typed(name):
+                continue
             discriminator, version = self.live(name)
             if label not in discriminator.labels:
                 fault = f"has no label {label!r}" if label else f"needs a label, as in {name}:{discriminator.labels[0]}"
@@ -65,6 +68,21 @@ class Library:
             if weight:
                 aims.append(Aim(discriminator, version, label, weight))
         return Target(tuple(aims))
+
+    def typed_tones(self, asked: Sequence[str]) -> tuple[tuple[str, float], ...]:
+        """The words and the weight of each `tone:WORDS`. These have no discriminator, so `target` leaves them out."""
+        tones = []
+        for each in asked:
+            name, label, weight = parse(each)
+            if self._is_typed(name) and not label:
+                raise InkfillError(f"Describe the tone in a few words, as in {TYPED}:dry and understated.")
+            if self._is_typed(name) and weight:
+                tones.append((" ".join(each.partition("=")[0].partition(":")[2].split()), weight))
+        return tuple(tones)
+
+    def _is_typed(self, name: str) -> bool:
+        """An attribute that someone stored under that name comes first."""
+        return name == TYPED and all(info.name != name for info in self._stored.live())
 
     def _read(self, name: str, version: int, _sha256: str) -> Discriminator:
         return Discriminator.from_bytes(self._stored.data(name, version))

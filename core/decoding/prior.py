@@ -11,6 +11,8 @@ import numpy as np
 
 from core.attributes.lexicon import CAP, lexicon_for
 from core.attributes.target import Target
+from core.decoding.proposer import Effort
+from core.decoding.sampler import Beam
 from core.infillers.protocol import Tokens
 from core.text.english import is_negated
 
@@ -82,3 +84,18 @@ class Prior:
 
 
 prior_for = lru_cache(maxsize=8)(Prior)
+
+
+def push_tokens(
+    target: Target,
+    effort: Effort,
+    vocabulary: Tokens,
+    before: str,
+    beam: Beam,
+    tokens: np.ndarray,
+    log_probabilities: np.ndarray,
+) -> np.ndarray:
+    """The nats to add to each token that may follow a beam. A word that the model finds out of place gets no help."""
+    push = prior_for(target, vocabulary).push(before, beam.text, beam.word, tokens) * effort.push * target.strength
+    room = effort.tolerance - (log_probabilities.max() - log_probabilities)
+    return np.minimum(push, np.maximum(2 * room, 0))

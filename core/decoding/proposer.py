@@ -89,6 +89,10 @@ class Proposal:
     """Whatever the proposer needs to go on from this fill. Nothing else looks inside it but gradient steering."""
     closeness: float | None = None
     """From the thesaurus: the log-odds that a writer would use it for the blank's old words. It stands in for fit."""
+    prompted: float = 0.0
+    """From a model that follows a prompt: the fill's log-probability as the answer to it."""
+    bridge: float = 0.0
+    """How many nats likelier the words after the blank are with this fill than with nothing in its place."""
 
 
 class Proposer(Protocol):
@@ -111,6 +115,17 @@ class Scorer(Protocol):
 class Weigher(Proposer, Protocol):
     def weigh(self, ask: Ask, texts: Sequence[str], stop: Event | None = None) -> list[Proposal]:
         """Each text as a proposal after each lead, with its fit, unless it breaks a rule. The blank has no keywords."""
+
+
+@runtime_checkable
+class AheadReader(Protocol):
+    """A model that is slow to read, and remembers what it has read."""
+
+    def unread(self, window: Window) -> int:
+        """How many tokens of the window's earlier text it has yet to read."""
+
+    def read_ahead(self, window: Window, most: int, stop: Event | None = None) -> None:
+        """Reads up to `most` of those tokens, and what the window has before its blank."""
 
 
 @runtime_checkable

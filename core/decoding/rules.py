@@ -19,6 +19,8 @@ LEAST_PARAGRAPH_SENTENCES = 2
 WRONG_ARTICLE = re.compile(r"(?:^|\s)(?:[Aa] (?!eu|one|once|and\b|in\b|is\b)[aeio]\w|[Aa]n [bcdfgjklmnpqrstvwyz][a-z])")
 
 _STOPPED = re.compile(r'[.!?]"?$')
+_CLOSED = re.compile(r"[.!?…]\W{0,3}$")
+_REWRITE_ROOM = 16  # words
 _STRAIGHT_QUOTES = str.maketrans("’‘“”„", '\'\'"""')
 
 
@@ -41,7 +43,7 @@ class FillRules:
         self.before, self.after = before, after = normalise(before), normalise(after)
         self.whole = blank.kind in ("sentence", "paragraph")
         self.writes_stop = self.whole and not blank.asks
-        self.capital = self.whole or _begins_sentence(before)
+        self.capital = (self.whole or _begins_sentence(before)) and not (blank.rewrite and blank.like[:1].islower())
         self.word_before = "".join(re.findall(r"(?<![\w'])[\w']+(?= $)", before[-40:]))
         self._word_after = "".join(re.findall(r"^ [\w']+", after))
         self._ends_clause = bool(re.match(r"[.,;:!?]|$", after))
@@ -50,6 +52,8 @@ class FillRules:
         self._dismissed = {tuple(words(each)) for fill in blank.dismissed for each in both_spellings(normalise(fill))}
 
         least, most = profile.usual_words["phrase" if blank.keywords and blank.kind == "word" else blank.kind]
+        if blank.rewrite:
+            least, most = 1, 2 * len(blank.like.split()) + _REWRITE_ROOM
         if blank.kind == "phrase" and re.match(r"-\w", after):  # the first half of a compound
             most = 1
         given = sum(len(keyword.split()) for keyword in blank.keywords)
@@ -76,7 +80,9 @@ class FillRules:
     def may_end(self, text: str) -> bool:
         """Whether the text, which has a leading space, is a whole fill that joins what follows."""
         said = words(self._normalise(text))
-        if not said or not self.least_words <= len(text.split()) <= self.most_words or text.count('"') % 2:
+        if not said or not self.least_words <= len(text.split()) <= self.most_words:
+            return False
+        if text.count('"') % 2 != (self.blank.rewrite is not None and straighten(self.blank.like).count('"') % 2):
             return False
         if tuple(said) in self._dismissed or has_slur(self.without_keywords(text)):
             return False
@@ -84,7 +90,7 @@ class FillRules:
             return False
         if self.whole:
             return self._is_whole(text)
-        if (old := self.blank.like) and not self.blank.keywords and (repeats(old, text) or reverses(old, text)):
+        if self.blank.like and not self._may_replace(self.blank.like, text):
             return False
         if text.endswith(",") and not (self._word_after and self.blank.kind == "phrase") or text.endswith("'"):
             return False
@@ -100,9 +106,19 @@ class FillRules:
             text = text.replace(f" {keyword}", " Keyword", 1)
         return text
 
+    def _may_replace(self, old: str, text: str) -> bool:
+        """New words are not the old ones again, though a correction or an instruction may find nothing to change."""
+        if not (rewrite := self.blank.rewrite):
+            return bool(self.blank.keywords) or not (repeats(old, text) or reverses(old, text))
+        if any(text.count(tag) != 1 for tag, _ in rewrite.stand_ins):
+            return False
+        return self.blank.corrects or bool(self.blank.instruction) or words(old) != words(text)
+
     def _is_whole(self, text: str) -> bool:
         if not self.writes_stop:
             return text[-1].isalnum()
+        if self.blank.rewrite:  # it may join or split sentences, and a heading needs no closing mark
+            return not ends_sentence(straighten(self.blank.like)) or bool(_CLOSED.search(text))
         if not ends_sentence(text) or (self.blank.stop and not text.endswith(".") and self.blank.stop[0] == "."):
             return False
         count = len(sentences(text))

@@ -10,16 +10,37 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from threading import Event
+from typing import Protocol
 
 import numpy as np
 
 from core.base.errors import Stopped
-from core.decoding.form import Form
+from core.decoding.rules import FillRules
+from core.decoding.windows import OpenBlank
 from core.infillers.protocol import Move, Next, Steps
+from core.text.template import Role
 
 _TAIL = 6.0  # tokens this many nats below the best are not drawn
 _FORCED_END = -8.0  # an end that the model thinks less likely than this has cut the fill short
 _HURRY = 6.0
+
+
+class Restraints(Protocol):
+    """What a fill may be as it grows. Its text has a leading space, and has a part on each side of each keyword."""
+
+    rules: FillRules
+    blank: OpenBlank
+    roles: list[Role]
+    max_tokens: int
+
+    def choices(self, text: str, part: int) -> np.ndarray:
+        """A mask of the tokens that may come next, going by their class alone."""
+
+    def admits(self, text: str) -> bool:
+        """Whether a fill may begin like this."""
+
+    def may_end(self, text: str, part: int) -> bool:
+        """Whether the part may end here: before a keyword, or for good."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +49,7 @@ class Start:
 
     steps: Steps
     move: Move
-    form: Form
+    form: Restraints
     bias: "Bias | None" = None
     log_weight: float = 0.0
 
@@ -138,6 +159,7 @@ class Search:
         form, token, ends = self.starts[beam.start].form, int(following.tokens[place]), place == 0
         whole = ends and beam.part + 1 == len(form.roles)
         piece = "" if whole else f" {form.blank.keywords[beam.part]}" if ends else self._pieces[token]
+        piece = piece if beam.text or piece.startswith(" ") else f" {piece}"
         if not whole and not form.admits(beam.text + piece):
             return None
         return replace(

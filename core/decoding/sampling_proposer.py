@@ -10,7 +10,7 @@ import numpy as np
 from core.decoding import sampler
 from core.decoding.forced import Forced
 from core.decoding.form import Form
-from core.decoding.prior import prior_for
+from core.decoding.prior import push_tokens
 from core.decoding.proposer import Ask, Fit, Lead, Proposal
 from core.decoding.rules import FillRules
 from core.decoding.sampler import Beam, Search, Start
@@ -93,11 +93,7 @@ class SamplingProposer:
     ) -> np.ndarray:
         target, bias = ask.blank.target, np.zeros(len(tokens))
         if target:
-            prior = prior_for(target, self.infiller.vocabulary)
-            push = prior.push(before, beam.text, beam.word, tokens) * ask.effort.push * target.strength
-            # A word that the model finds out of place gets no help.
-            room = ask.effort.tolerance - (log_probabilities.max() - log_probabilities)
-            bias += np.minimum(push, np.maximum(2 * room, 0))
+            bias += push_tokens(target, ask.effort, self.infiller.vocabulary, before, beam, tokens, log_probabilities)
         if near is not None:
             bias += _LIKENESS_PUSH * np.clip(near[tokens] - _UNRELATED, 0, 0.4)
         return bias

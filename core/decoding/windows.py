@@ -1,19 +1,24 @@
 """Cuts a draft into windows: a few open blanks with the plain text around them. Pure text.
 
-The cost of a window does not depend on the draft's length. Normalising here is for the model only; fills are spliced
+What a model reads does not grow with the draft's length. Normalising here is for the model only; fills are spliced
 into the untouched draft.
 """
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from core.attributes.target import Target
-from core.base.schema import Kind
+from core.attributes.tone import Tone
+from core.base import limits
+from core.base.schema import Goal, Kind
 from core.infillers.profile import SPAN_MODEL, Profile
 from core.text.draft import hide_markup, splice
 from core.text.markup import HEADING_MARKER, HIDDEN, LINE, LIST_MARKER
+from core.text.passages import bearing, cues, split_passages
 from core.text.sentences import SENTENCE_CHARACTERS, Span, sentence_spans
+from core.text.stand_ins import StandIns, with_stand_ins
 from core.text.template import MAX_SLOTS, Role, Template, roles_around_keywords
 
 UNFILLED = "..."
@@ -22,8 +27,21 @@ UNFILLED = "..."
 _INNER_CHARACTERS = 300
 _NEARBY_CHARACTERS = 520
 _LOOK_AHEAD = 3
+_CLOSE = 100  # the characters on each side of a blank whose words count double in choosing passages
+_NOTE_CHARACTERS = 300
+_PROMPTED_NOTE_CHARACTERS = 500
+_PASSAGES_CHARACTERS = 620
+_STRIDE = 2_000
 _WRAPPED_LINE = 55
 _PHRASE, _SENTENCE = "\1", "\2"
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    goal: Goal | None = None
+    keep_claims: bool = True
+    stand_ins: StandIns = ()
+    """The tags in the blank's `like`, which every rewrite of it must hold."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +58,20 @@ class OpenBlank:
     max_words: int | None = None
     stop: str = ""
     """For a sentence, the closing mark that the draft already has."""
+    tone: Tone = Tone()
+    """The target, and any tone typed in words, as a prompt puts them."""
+    instruction: str = ""
+    rewrite: Rewrite | None = None
+    """Set where the blank is a stretch of finished text, given in `like`, that is to be written again."""
+
+    @property
+    def corrects(self) -> bool:
+        """Whether it is a rewrite that only mends mistakes, and so may give the writer's words back."""
+        return self.rewrite is not None and self.rewrite.goal == "correct"
+
+    @property
+    def steered(self) -> bool:
+        return bool(self.target or self.tone)
 
     @property
     def asks(self) -> bool:
@@ -48,7 +80,12 @@ class OpenBlank:
 
     @property
     def unsteered(self) -> "OpenBlank":
-        return replace(self, target=Target())
+        return replace(self, target=Target(), tone=Tone())
+
+    def rewriting(self, old: str, goal: Goal | None, keep_claims: bool = True) -> "OpenBlank":
+        """The same blank as a rewrite of the writer's words. A new tone may drop their emoji."""
+        like, stand_ins = with_stand_ins(old, symbols=not self.tone)
+        return replace(self, like=like, rewrite=Rewrite(goal, keep_claims, stand_ins))
 
     @property
     def roles(self) -> list[Role]:
@@ -63,6 +100,10 @@ class Window:
     texts: tuple[str, ...]
     blanks: tuple[OpenBlank, ...]
     size: int
+    notes: tuple[str, ...] = ()
+    """The notebook's entries and the distant passages that bear on the blanks."""
+    earlier: str = ""
+    """The stretch of the draft that leads up to `texts[0]`, for a model that reads that much."""
 
     @property
     def template(self) -> Template:
@@ -96,16 +137,17 @@ class Prose:
             own[0] if mark == _SENTENCE and (own := re.match(r"\.+|[…,;:?!]", gap)) else ""
             for mark, gap in zip(marks, self.gaps[1:], strict=True)
         ]
-        note = " ".join(note.split())
-        self._note = note and note + (". " if note[-1].isalnum() else " ")
+        self._entries = split_passages(note)
 
     def before(self, index: int, fills: Mapping[int, str], budget: int = _NEARBY_CHARACTERS) -> str:
         """At least `budget` characters before a blank, where the draft has them."""
-        text = self.gaps[index][-budget - 1 :]
-        while len(text) <= budget and index > 0:
+        parts = [self.gaps[index][-budget - 1 :]]
+        length = len(parts[0])
+        while length <= budget and index > 0:
             index -= 1
-            text = self.gaps[index][-budget:] + fills.get(index, UNFILLED) + text
-        return text
+            parts.append(self.gaps[index][-budget:] + fills.get(index, UNFILLED))
+            length += len(parts[-1])
+        return "".join(reversed(parts))
 
     def after(self, index: int, fills: Mapping[int, str], budget: int = _NEARBY_CHARACTERS) -> str:
         text = self.gaps[index + 1][: budget + 1]
@@ -160,14 +202,41 @@ class Prose:
         else:
             texts[-1] += self.after(last, fills, size)
         texts[-1] = _head(texts[-1], max(20, right_room - sum(map(len, texts[:-1]))))
-        left = self._note + _tail(before, max(size // 4, room - sum(map(len, texts))))
-        return Window((left, *inner, *texts), tuple(shown), len(group))
+        left = _tail(before, max(size // 4, room - sum(map(len, texts))))
+        window = Window((left, *inner, *texts), tuple(shown), len(group))
+        return self._with_background(window, fills)
+
+    def _with_background(self, window: Window, fills: Mapping[int, str]) -> Window:
+        """Adds what the rest of the draft and the notebook have to say about the window."""
+        blank, (left, right) = window.blanks[0], window.around(0, [])
+        asked = " ".join([*blank.keywords, blank.instruction, blank.like])
+        wanted = cues((left + " " + right, 1.0), (f"{left[-_CLOSE:]} {right[:_CLOSE]} {asked}", 2.0))
+        room = _PROMPTED_NOTE_CHARACTERS if self._profile.prompted else _NOTE_CHARACTERS
+        entries = self._entries
+        if sum(map(len, entries)) > room:
+            entries = bearing(entries, wanted, room, rival=0.3) or entries[:1]
+        if not self._profile.prompted:  # such a model can only read them as the start of the text
+            note = " ".join(" ".join(entries).split())
+            note = note and note + (". " if note[-1].isalnum() else " ")
+            return replace(window, texts=(note + window.texts[0], *window.texts[1:]), notes=tuple(entries))
+        if blank.rewrite:
+            return replace(window, notes=tuple(entries))
+        earlier = self.before(blank.index, fills, limits.DRAFT_CHARACTERS).removesuffix(left)
+        later = self.after(blank.index, fills, limits.DRAFT_CHARACTERS)[len(right) :]
+        passages = bearing(split_passages(earlier) + split_passages(later), wanted, _PASSAGES_CHARACTERS)
+        return replace(window, notes=(*entries, *passages), earlier=_steady(earlier, self._profile.earlier_characters))
 
     def continues(self, blank: OpenBlank, earlier: OpenBlank, locked: Mapping[int, str]) -> bool:
         """Whether two blanks share a sentence, so that one's fill must be chosen for the other's."""
         gap = self.between(earlier.index, blank.index, locked)
         inside = earlier.kind in ("word", "phrase") and len(gap) < SENTENCE_CHARACTERS
         return inside and len(sentence_spans(f"X{gap}X")) == 1
+
+
+def _steady(text: str, budget: int) -> str:
+    """At most `budget` characters from the end. Their start moves in long strides, so that typing seldom shifts it."""
+    start = math.ceil(max(0, len(text) - budget) / _STRIDE) * _STRIDE
+    return text[start:].partition(" ")[2] if start else text
 
 
 def _head(text: str, budget: int) -> str:

@@ -3,19 +3,24 @@
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 
+from core.attributes.lexicon import lexicon_for
 from core.attributes.library import Library
 from core.attributes.target import Target
+from core.attributes.tone import Tone, describe
 from core.base.errors import InkfillError
-from core.base.schema import BlankOptions, FillRequest, Kind
+from core.base.schema import CAREFUL_MODEL, BlankOptions, FillRequest, Kind
 from core.decoding.windows import OpenBlank, Prose
 from core.infillers.profile import SPAN_MODEL, Profile
-from core.infillers.registry import FAMILIES, gradient_module
+from core.infillers.registry import FAMILIES, gradient_module, is_prompted
 from core.text.draft import Blank
 from core.text.guard import BLANK, describes_group, has_slur, looks_english
 from core.text.sentences import holds_term, sentence_around, sentences
 
 _SAMPLED_CHARACTERS = 2_000
+_NEGATIVE = "sentiment:negative"
+_HARSH = 0.4  # a word's score for that
 
 
 @dataclass
@@ -28,6 +33,10 @@ class Brief:
     """The blanks that are not locked. Their targets are what may be pushed."""
     targets: list[Target] = field(default_factory=list)
     """What was asked for each blank, locked or not: relevance is measured against this."""
+    steered: bool = False
+    """Whether the request names any attribute or tone, and so has two columns."""
+    hurried: bool = False
+    """Whether to choose passages from a long draft, and not read it through, if it has not been read ahead."""
     notes: dict[str, list[int]] = field(default_factory=dict)
     """Maps each note for the writer to the blanks that it names."""
 
@@ -37,7 +46,8 @@ class Brief:
 
 
 def make_brief(request: FillRequest, found: Sequence[Blank], library: Library) -> Brief:
-    if request.method == "gradient" and (family := request.model.partition(":")[0]) in FAMILIES:
+    family = "lm" if request.model == CAREFUL_MODEL else request.model.partition(":")[0]
+    if request.method == "gradient" and family in FAMILIES:
         gradient_module(family)
     for name, indices in (("locked", request.locked), ("options", request.options)):
         if stray := [index for index in indices if not 0 <= index < len(found)]:
@@ -52,15 +62,27 @@ def make_brief(request: FillRequest, found: Sequence[Blank], library: Library) -
     asked = [tuple(request.attributes) if blank.attributes is None else blank.attributes for blank in blanks]
     targets = {each: library.target(each) for each in dict.fromkeys([tuple(request.attributes), *asked])}
     brief.targets = [targets[each] for each in asked]
-    guarded = []
+    tones = {each: library.typed_tones(each) for each in targets}
+    brief.steered = any(brief.targets) or any(tones[each] for each in asked)
+    prompted, described = is_prompted(request.model), cache(describe)
+    guarded, unheeded = [], []
     for index, (blank, chosen, target) in enumerate(zip(blanks, options, brief.targets, strict=True)):
         if index in request.locked:
             if missing := [keyword for keyword in blank.keywords if not holds_term(request.locked[index], keyword)]:
                 brief.notes[f"The locked fill of blank {index + 1} lacks the keyword {missing[0]}."] = [index]
             continue
         _check_keywords(blank, index, request.avoid)
-        if any(aim.unkind for aim in target.aims) and _about_group(prose, index, request.locked):
+        _check_lengths(blank, index, chosen)
+        typed = tones[asked[index]]
+        instructions = [each for each in (blank.instruction, request.instruction) if each]
+        if not prompted and (typed or instructions):
+            unheeded.append(index)
+            typed, instructions = (), []
+        harsh = {each for each in [*(words for words, _ in typed), *instructions] if _is_harsh(each, library)}
+        if (harsh or any(aim.unkind for aim in target.aims)) and _about_group(prose, index, request.locked):
             target = Target(tuple(aim for aim in target.aims if not aim.unkind))
+            typed = tuple(each for each in typed if each[0] not in harsh)
+            instructions = [each for each in instructions if each not in harsh]
             guarded.append(index)
         brief.open.append(
             OpenBlank(
@@ -73,8 +95,15 @@ def make_brief(request: FillRequest, found: Sequence[Blank], library: Library) -
                 chosen.min_words,
                 chosen.max_words,
                 prose.stops[index],
+                described(target, typed, request.relevance) if prompted else Tone(),
+                "; ".join(instructions),
             )
         )
+        if prompted and chosen.like and blank.kind in ("sentence", "paragraph") and not blank.keywords:
+            brief.open[-1] = brief.open[-1].rewriting(chosen.like, request.goal, request.keep_claims)
+    if unheeded:
+        why = f"The model {request.model} cannot follow an instruction or a tone typed in words"
+        brief.notes[f"{why}, so it filled {numbered(unheeded)} without. The careful model can."] = unheeded
     if guarded:
         why = "the sentence is about a group of people, or someone named by one"
         brief.notes[f"No negative push was given to {numbered(guarded)}: {why}."] = guarded
@@ -103,7 +132,24 @@ def _with_options(blank: Blank, options: BlankOptions) -> Blank:
         kind=options.kind or blank.kind,
         keywords=blank.keywords if options.keywords is None else tuple(dict.fromkeys(options.keywords)),
         attributes=blank.attributes if options.attributes is None else tuple(options.attributes),
+        instruction=options.instruction or blank.instruction,
     )
+
+
+def _check_lengths(blank: Blank, index: int, options: BlankOptions) -> None:
+    least = options.min_words or 0
+    if blank.kind == "word" and least > 1 + sum(len(keyword.split()) for keyword in blank.keywords):
+        raise InkfillError(
+            f"The length of blank {index + 1} contradicts its kind: a word cannot be {least} words long. "
+            "Make it a phrase, or lower its least length.",
+            "nothing-fits",
+            [index],
+        )
+
+
+def _is_harsh(wish: str, library: Library) -> bool:
+    """Whether an instruction or a typed tone holds a clearly negative word, which makes it an unkind push."""
+    return any(score > _HARSH for score in lexicon_for(library.target([_NEGATIVE])).scores("", wish))
 
 
 def _check_keywords(blank: Blank, index: int, avoid: Sequence[str]) -> None:

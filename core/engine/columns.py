@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from core.attributes.reader import Reader
-from core.base.schema import Candidate, Token
+from core.base.schema import Candidate, Doubt, Token
+from core.decoding.rules import straighten
 from core.decoding.windows import OpenBlank, Prose, Window
 from core.engine.brief import Brief
 from core.steering.guided import WindowResult
 from core.steering.sliders import Sliders
 from core.text.draft import splice
+from core.text.meaning import doubts
 from core.text.sentences import sentence_around
+from core.text.stand_ins import restored
 from core.text.typography import Typography
 
 _FLUENCY_SCALE = 4.0  # a mean of -2.8 nats a token reads as 0.5
@@ -39,6 +42,7 @@ class Column:
         request = brief.request
         self._pushed = steered and request.relevance > 0
         self.candidates = [DraftCandidate(dict(request.locked))]
+        self._doubted: dict[tuple[int, str], list[Doubt]] = {}
         self.alternatives = {index: [fill] for index, fill in request.locked.items()}
 
     def plan(
@@ -50,11 +54,13 @@ class Column:
         sentence that is `continued` needs a window for each.
         """
         request = self._brief.request
-        steered = self._pushed and any(blank.target for blank in group)
+        steered = self._pushed and any(blank.steered for blank in group)
         group = group if steered else [blank.unsteered for blank in group]
         candidates = self.candidates if continued else self.candidates[:1]
         windows = tuple(self._prose.window(group, later, so_far.fills) for so_far in candidates)
-        return windows, Sliders(request.relevance, request.fluency) if steered else Sliders()
+        if steered:
+            return windows, Sliders(request.relevance, request.fluency)
+        return windows, Sliders(fluency=request.fluency if group[0].rewrite else 0.0)
 
     def extend(self, group: Sequence[OpenBlank], result: WindowResult, continued: bool) -> None:
         additions, earlier = result.candidates, self.candidates
@@ -88,7 +94,13 @@ class Column:
             self.alternatives[blank.index] = list(offered)[: len(fills)]
 
     def _typed(self, blank: OpenBlank, fill: str) -> str:
-        return self._typography(fill, blank.keywords, self._brief.prose.gaps[blank.index])
+        before = self._brief.prose.gaps[blank.index]
+        if not blank.rewrite:
+            return self._typography(fill, blank.keywords, before)
+        # Where nothing changed, not even the kind of a quotation mark does.
+        same = straighten(fill) == straighten(blank.like)
+        typed = blank.like if same else self._typography(fill, [*blank.keywords, blank.like], before)
+        return restored(typed, blank.rewrite.stand_ins)
 
     def measure(self, indices: Sequence[int], reader: Reader) -> None:
         """Reads the sentences that hold these blanks' fills."""
@@ -105,6 +117,7 @@ class Column:
     def shown(self) -> list[Candidate]:
         draft = self._brief.request.draft
         spans = [(blank.start, blank.end) for blank in self._brief.blanks]
+        rewritten = [blank for blank in self._brief.open if blank.rewrite]
         distinct: dict[str, Candidate] = {}
         for so_far in self.candidates:
             fills = [so_far.fills.get(index, draft[start:end]) for index, (start, end) in enumerate(spans)]
@@ -114,6 +127,19 @@ class Column:
                 relevance=so_far.relevance,
                 fluency=round(math.exp(so_far.log_probability / max(so_far.length, 1) / _FLUENCY_SCALE), 4),
                 tokens=[so_far.tokens.get(index, []) for index in range(len(spans))] if so_far.tokens else [],
+                doubts=[doubt for blank in rewritten for doubt in self._doubts(blank, so_far.fills.get(blank.index))],
             )
             distinct.setdefault(candidate.text, candidate)
         return list(distinct.values())
+
+    def _doubts(self, blank: OpenBlank, fill: str | None) -> list[Doubt]:
+        if fill is None:
+            return []
+        if (blank.index, fill) not in self._doubted:
+            around = " ".join(self._prose.window([blank], [], {}).texts)
+            self._doubted[blank.index, fill] = [
+                Doubt(blank=blank.index, start=each.start, end=each.end, kind=each.kind, message=each.message)
+                for each in doubts(self._typed(blank, blank.like), fill, around)
+                if self._brief.request.keep_claims or not each.reversal
+            ]
+        return self._doubted[blank.index, fill]

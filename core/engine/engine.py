@@ -2,11 +2,13 @@
 
 An engine keeps models and caches but no state: the same request and seed give the same result, cached or not.
 Threads may share one. They take turns a window at a time, so a long draft does not hold up a short one.
+Prompted models, which are slow, have a line of their own, so a quick fill never waits for a careful one.
 """
 
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from threading import Event
 from time import perf_counter
@@ -19,18 +21,24 @@ from core.base.lru import LRU
 from core.base.schema import DEFAULT_MODEL, FillRequest, FillResult, Progress, Shade, validate
 from core.base.settings import Settings
 from core.base.waiting import current_wait
+from core.decoding.proposer import AheadReader, Proposer
+from core.decoding.windows import OpenBlank, Prose
 from core.engine.brief import Brief, make_brief
 from core.engine.filling import Filling
 from core.engine.models import Models
 from core.engine.placement import MOVED, Placement
+from core.engine.rewording import reword
 from core.engine.rewrite import read_sentences, rewrite_words
 from core.engine.turns import Meter, Turns
+from core.infillers.registry import is_prompted
+from core.networks.device import watching_memory
 from core.steering.guided import WindowRequest, WindowResult
 from core.store import Store
 from core.text.draft import check_blanks, find_blanks
 
 _CACHED_WINDOWS = 1024
 _TEXTS_A_TURN = 16
+_TOKENS_A_TURN = 192
 
 
 class Engine:
@@ -40,8 +48,8 @@ class Engine:
         self._library = library or Library(Store.open(settings))
         self._placement = Placement(settings)
         self._windows: LRU[WindowRequest, WindowResult] = LRU(_CACHED_WINDOWS)
-        self._turn = Turns().take
-        self._loading = False
+        self._turn, self._slow_turn = Turns().take, Turns().take
+        self._loading: list[str] = []
         self.ready = False
         """Whether the default model is loaded."""
 
@@ -56,31 +64,49 @@ class Engine:
 
     def load(self, model: str = DEFAULT_MODEL) -> None:
         """Downloads, converts and loads the model, so that the first request need not."""
-        with self._turn(None):
-            self._placement.run(partial(self._load, model))
+        self._placement.run(partial(self._load, model))
 
     def fill(self, request: FillRequest) -> FillResult:
         return deque(self.stream(request), maxlen=1)[0].result
 
-    def stream(self, request: FillRequest, stop: Event | None = None, meter: Meter = nullcontext) -> Iterator[Progress]:
-        """The result so far after each window; the last is whole. Setting `stop` raises Stopped within a step."""
+    def stream(
+        self, request: FillRequest, stop: Event | None = None, meter: Meter = nullcontext, hurried: bool = False
+    ) -> Iterator[Progress]:
+        """The result so far after each window; the last is whole. Setting `stop` raises Stopped within a step.
+
+        If `hurried`, a prompted model reads a long draft through only if `read_ahead` has done most of that.
+        """
         blanks = find_blanks(request.draft)
         check_blanks(request.draft, blanks)
-        yield from self._stream(make_brief(request, blanks, self._library), stop, meter)
+        yield from self._stream(replace(make_brief(request, blanks, self._library), hurried=hurried), stop, meter)
+
+    def read_ahead(
+        self, request: FillRequest, caret: int, stop: Event | None = None, meter: Meter = nullcontext
+    ) -> None:
+        """Has the model read the draft up to its first blank, or else the caret, so that a fill starts sooner."""
+        end = min([blank.start for blank in find_blanks(request.draft)[:1]] or [caret, len(request.draft)])
+        proposer = self._placement.run(partial(self._load, request.model))
+        if isinstance(proposer, AheadReader):
+            prose = Prose(request.draft, [(end, end)], ["sentence"], request.note, proposer.profile)
+            window = prose.window([OpenBlank(0, "sentence")], [], {})
+            # The count is fixed beforehand, since other writers' drafts may push this one out again.
+            for _ in range(0, proposer.unread(window), _TOKENS_A_TURN):
+                with self._slow_turn(stop), meter(), watching_memory():
+                    proposer.read_ahead(window, _TOKENS_A_TURN, stop)
 
     def rewrite(self, request: FillRequest) -> FillResult:
-        """Takes finished text, and refills the spans that pull against the request's attributes."""
+        """Takes finished text. A prompted model rewrites whole sentences, and any other swaps the telling words."""
         return deque(self.stream_rewrite(request), maxlen=1)[0].result
 
     def stream_rewrite(
         self, request: FillRequest, stop: Event | None = None, meter: Meter = nullcontext
     ) -> Iterator[Progress]:
-        yield from rewrite_words(
-            request,
-            self._library.target(request.attributes),
-            lambda texts: self._read(texts, stop, meter),
-            lambda planned, blanks: self._stream(make_brief(planned, blanks, self._library), stop, meter),
-        )
+        target, read = self._library.target(request.attributes), partial(self._read, stop=stop, meter=meter)
+        brief, stream = partial(make_brief, library=self._library), partial(self._stream, stop=stop, meter=meter)
+        if is_prompted(request.model):
+            yield from reword(request, target, read, partial(brief, request), stream)
+        else:
+            yield from rewrite_words(request, target, read, lambda planned, blanks: stream(brief(planned, blanks)))
 
     def shade(
         self, text: str, attributes: Sequence[str], stop: Event | None = None, meter: Meter = nullcontext
@@ -111,12 +137,12 @@ class Engine:
         return self._placement.stream(steps, on_move=lambda: brief.notes.setdefault(MOVED, []))
 
     def _steps(self, brief: Brief, stop: Event | None, meter: Meter, models: Models) -> Iterator[Progress]:
+        self._load(brief.request.model, models)  # outside any turn, so that a stalled download holds up no other model
+        turn = self._slow_turn if is_prompted(brief.request.model) else self._turn
         filling, seconds, total = None, 0.0, len(brief.blanks)
         while True:
-            with self._turn(stop):
-                if filling is None:
-                    self._load(brief.request.model, models)
-                    filling = Filling(brief, models, self._windows, stop)
+            with turn(stop):
+                filling = filling or Filling(brief, models, self._windows, stop)
                 with meter():
                     started = perf_counter()
                     filling.step()
@@ -125,13 +151,14 @@ class Engine:
             if filling.done == total:
                 return
 
-    def _load(self, model: str, models: Models) -> None:
-        self._loading = True
+    def _load(self, model: str, models: Models) -> Proposer:
+        self._loading.append(model)
         try:
-            models.proposer(model)
-            self.ready |= model == DEFAULT_MODEL
+            proposer = models.proposer(model)
         finally:
-            self._loading = False
+            self._loading.remove(model)
+        self.ready |= model == DEFAULT_MODEL
+        return proposer
 
 
 def _features(texts: Sequence[str], models: Models) -> np.ndarray:

@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING, cast
 from core.base.errors import InkfillError
 from core.base.lru import LRU
 from core.base.schema import DEFAULT_MODEL, Alternatives, BlankResult, FillResult, Progress
-from core.decoding.proposer import Scorer, Speller, Weigher
+from core.decoding.proposer import AheadReader, Scorer, Speller, Weigher
 from core.decoding.rules import straighten
 from core.decoding.sampling_proposer import SamplingProposer
-from core.decoding.windows import OpenBlank
+from core.decoding.windows import OpenBlank, Window
 from core.engine.brief import Brief, numbered, seed_for
 from core.engine.columns import Column
 from core.engine.models import Models
 from core.steering.guided import NoFill, WindowRequest, WindowResult, fill_windows
+from core.steering.ranking import WindowCandidate
 from core.steering.thesaurus import Thesaurus, is_lookup
 from core.text.typography import Typography
 
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 
 _SCORED_CHARACTERS = 200
 _WEAK = 0.35
+_HURRIED_TOKENS = 300  # about three seconds of two cores
+_TOKEN_CHARACTERS = 4
 
 
 class Filling:
@@ -49,14 +52,14 @@ class Filling:
         normalise = proposer.normalise if isinstance(proposer, Speller) else straighten
         typography = Typography(request.draft, normalise, request.spelling, request.note)
         self._columns = [
-            Column(brief, self._prose, typography, steered)
-            for steered in ([False, True] if any(brief.targets) else [False])
+            Column(brief, self._prose, typography, steered) for steered in ([False, True] if brief.steered else [False])
         ]
         self._groups = self._prose.group(brief.open, request.locked)
         self._waiting = list(brief.open)
         self._continued = False
         self._measured = 0  # the blanks before this are in finished sentences, whose relevance is known
         self._notes = dict(brief.notes)
+        self._consulted: dict[int, list[str]] = {}
         self._work = self._windows()
 
     @property
@@ -89,16 +92,19 @@ class Filling:
 
     def _fill(self, group: list[OpenBlank], later: list[OpenBlank]) -> Iterator[None]:
         request = self._request
+        common = request.candidates, tuple(request.avoid), self._seed, request.beams
         asked = [
-            WindowRequest(
-                self._proposer.version, *plan, request.candidates, tuple(request.avoid), self._seed, request.beams
-            )
-            for plan in (column.plan(group, later, self._continued) for column in self._columns)
+            WindowRequest(self._proposer.version, tuple(map(self._in_time, windows)), sliders, *common)
+            for windows, sliders in (column.plan(group, later, self._continued) for column in self._columns)
         ]
+        self._consulted |= {blank.index: list(asked[0].windows[0].notes) for blank in group}
         try:
             results = yield from self._run(asked)
         except NoFill as failure:
             index = failure.blank.index
+            if failure.blank.rewrite and not failure.blank.keywords:
+                self._keep(failure.blank)
+                return
             if not failure.blank.keywords:
                 raise InkfillError(
                     f"Nothing fits blank {index + 1}. Loosen its length, or the words and fills ruled out.",
@@ -116,6 +122,22 @@ class Filling:
         for blank in results[0].far:
             note = f"Nothing close to “{blank.like}” was found for blank {blank.index + 1}. These are the nearest."
             self._notes[note] = [blank.index]
+        for blank in results[-1].poor:
+            advice = "Try again, or say what it should do with [write: ...]."
+            self._notes[f"No suggestion for blank {blank.index + 1} seems to fit well. {advice}"] = [blank.index]
+
+    def _in_time(self, window: Window) -> Window:
+        """For a writer who is waiting, a long stretch that was not read ahead is left to its chosen passages."""
+        if self._brief.hurried and window.earlier and isinstance(self._proposer, AheadReader):
+            late = min(self._proposer.unread(window), len(window.earlier) // _TOKEN_CHARACTERS) > _HURRIED_TOKENS
+            return replace(window, earlier="") if late else window
+        return window
+
+    def _keep(self, blank: OpenBlank) -> None:
+        """One sentence that cannot be reworded does not stop the rest."""
+        for column in self._columns:
+            column.extend([blank], WindowResult([WindowCandidate(0, (blank.like,))], [[blank.like]]), False)
+        self._notes["Some text could not be put another way within the limits set, and is left as it was."] = []
 
     def _run(self, asked: list[WindowRequest]) -> Generator[None, None, list[WindowResult]]:
         controller = self._controller if asked[-1].sliders.relevance else None
@@ -151,7 +173,7 @@ class Filling:
 
     def _steering_notes(self) -> dict[str, list[int]]:
         """Once every blank is filled, says where steering did little or nothing."""
-        pushed = [blank.index for blank in self._brief.open if blank.target]
+        pushed = [blank.index for blank in self._brief.open if blank.steered]
         if not pushed or self._waiting:
             return {}
         unmodified, steered = (column.candidates[0] for column in self._columns)
@@ -161,7 +183,7 @@ class Filling:
             met = (steered.relevance or 0) >= 0.5
             why = "The unmodified one already has the attribute." if met else "Try more relevance or less fluency."
             return {f"Steering changed nothing in the best candidate. {why}": []}
-        if weak := [index for index in pushed if steered.relevances[index] < _WEAK]:
+        if weak := [index for index in pushed if steered.relevances.get(index, 1.0) < _WEAK]:
             return {f"Steering did little for {numbered(weak)}. Try more relevance, or blank more words.": weak}
         return {}
 
@@ -177,7 +199,13 @@ class Filling:
         return FillResult(
             draft=request.draft,
             blanks=[
-                BlankResult(start=blank.start, end=blank.end, kind=blank.kind, alternatives=alternatives(index))
+                BlankResult(
+                    start=blank.start,
+                    end=blank.end,
+                    kind=blank.kind,
+                    alternatives=alternatives(index),
+                    consulted=self._consulted.get(index, []),
+                )
                 for index, blank in enumerate(brief.blanks)
             ],
             unmodified=unmodified,

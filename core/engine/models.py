@@ -1,16 +1,20 @@
 """Loads models when they are first asked for, and keeps them."""
 
+from collections import defaultdict
 from functools import cached_property, lru_cache
 from importlib import import_module
+from threading import Lock
 from typing import TYPE_CHECKING
 
 from core.attributes.reader import Reader
 from core.base.errors import InkfillError
+from core.base.schema import CAREFUL_MODEL
+from core.decoding.chat_proposer import ChatProposer
 from core.base.settings import Settings
 from core.decoding.proposer import Proposer
 from core.decoding.sampling_proposer import SamplingProposer
 from core.infillers.protocol import Infiller
-from core.infillers.registry import FAMILIES, gradient_module, identify
+from core.infillers.registry import FAMILIES, gradient_module, identify, is_prompted
 from core.networks.t5.checkpoint import T5_BASE, Checkpoint
 from core.networks.t5.network import Encoder
 from core.networks.t5.runtime import Runtime, choose_runtime
@@ -24,7 +28,9 @@ _KEPT_MODELS = 2
 class Models:
     def __init__(self, settings: Settings, runtime: Runtime | None = None) -> None:
         self.settings, self._runtime = settings, runtime
-        self.proposer = lru_cache(_KEPT_MODELS)(self._load_proposer)
+        # A prompted model is large and slow to load, so one is kept apart, where smaller ones cannot push it out.
+        self._kept = {False: lru_cache(_KEPT_MODELS)(self._load_proposer), True: lru_cache(1)(self._load_proposer)}
+        self._loading: defaultdict[str, Lock] = defaultdict(Lock)
         self.differentiable = lru_cache(_KEPT_MODELS)(self._load_differentiable)
 
     @cached_property
@@ -40,6 +46,12 @@ class Models:
     def base_encoder(self) -> Encoder:
         return Encoder(Checkpoint(T5_BASE), self.runtime)
 
+    def proposer(self, model: str) -> Proposer:
+        """A thread that asks for a model waits only while that same model is being loaded."""
+        model = "lm" if model == CAREFUL_MODEL else model
+        with self._loading[model]:
+            return self._kept[is_prompted(model)](model)
+
     def infiller(self, model: str) -> Infiller:
         """The model's token-by-token interface, for gradient steering and for measurements."""
         if not isinstance(proposer := self.proposer(model), SamplingProposer):
@@ -49,7 +61,8 @@ class Models:
     def _load_proposer(self, model: str) -> Proposer:
         source = identify(model)
         family = FAMILIES[source.family]
-        return SamplingProposer(import_module(family.module).load(source, self), family.profile)
+        loaded = import_module(family.module).load(source, self)
+        return (ChatProposer if family.profile.prompted else SamplingProposer)(loaded, family.profile)
 
     def _load_differentiable(self, model: str) -> "Differentiable":
         return import_module(gradient_module(identify(model).family)).load(self.infiller(model), self)

@@ -23,6 +23,10 @@ class Profile:
     temperatures: Mapping[Kind, float]
     word_allowance: Mapping[Kind, float]
     """The nats that a word may cost before it counts against a fill. Without this, the shortest fill always wins."""
+    prompted: bool = False
+    """Whether it follows a prompt, and so can take instructions and typed tones, and rewrite whole sentences."""
+    earlier_characters: int = 0
+    """How much of the draft before its window it also reads, when there is time."""
 
 
 SPAN_MODEL = Profile(
@@ -37,3 +41,16 @@ SPAN_MODEL = Profile(
     word_allowance={"word": 0.0, "phrase": 1.8, "sentence": 0.9, "paragraph": 2.0},
 )
 """Tuned for T5 on validation text. The research baselines use it too, so that they are compared on equal terms."""
+
+CHAT_MODEL = Profile(
+    window_characters=900,
+    window_blanks=1,
+    keeps_lines=True,
+    parts_adjacent_blanks=True,
+    usual_words={"word": (1, 1), "phrase": (1, 12), "sentence": (2, 32), "paragraph": (25, 95)},
+    samples={"word": 8, "phrase": 8, "sentence": 8, "paragraph": 3},
+    temperatures={"word": 1.0, "phrase": 0.9, "sentence": 0.72, "paragraph": 0.6},
+    word_allowance={},  # its fills are ranked by fitted weights
+    prompted=True,
+    earlier_characters=11_000,  # never less than 1,500 words, wherever the stretch is made to begin
+)

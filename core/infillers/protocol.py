@@ -1,6 +1,8 @@
 """What the sampler needs of a model that writes token by token. `decoding/proposer.py` is what the engine needs."""
 
 from collections.abc import Hashable, Sequence
+from contextlib import AbstractContextManager
+from threading import Event
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -64,3 +66,40 @@ class Infiller(Protocol):
 
     def nearness(self, words: Sequence[str]) -> np.ndarray:
         """For each token, how near it is in meaning to any of the words: a cosine."""
+
+
+class ChatTokens(Tokens, Protocol):
+    end: int
+    """The token that ends the model's turn."""
+
+    def encode_chat(self, turns: Sequence[str], opening: str = "") -> list[int]:
+        """A system message, then the user's and the model's turns, and the `opening` of the model's next."""
+
+
+class Tree(Protocol):
+    """Texts that a left-to-right model has read, as nodes. What they share is computed once."""
+
+    def read(self, texts: Sequence[Sequence[int]]) -> list[int]:
+        """The node of each text's last token."""
+
+    def extend(self, chains: Sequence[tuple[int, Sequence[int]]]) -> list[list[int]]:
+        """For each node and the tokens to put after it, that node and then the nodes of those tokens."""
+
+    def likely(self, node: int) -> tuple[np.ndarray, np.ndarray]:
+        """The likeliest tokens after a node, in the order of their ids, and their log-probabilities."""
+
+
+class Chat(Protocol):
+    """A model that follows a prompt."""
+
+    version: str
+    runtime: str
+
+    @property
+    def vocabulary(self) -> ChatTokens: ...
+
+    def unread(self, prompt: Sequence[int]) -> int:
+        """How many of the prompt's tokens it does not remember from earlier prompts."""
+
+    def reading(self, prompt: Sequence[int], stop: Event | None = None) -> AbstractContextManager[Tree]:
+        """A tree that holds what is remembered of the prompt. One can be open at a time."""

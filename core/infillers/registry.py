@@ -11,12 +11,14 @@ from importlib.resources import files
 from pathlib import Path
 
 from core.base.errors import InkfillError
-from core.infillers.profile import SPAN_MODEL, Profile
+from core.base.schema import CAREFUL_MODEL
+from core.infillers.profile import CHAT_MODEL, SPAN_MODEL, Profile
 from core.networks.adapter import FILE_NAME, Adapter
 from core.networks.hub import model_type
 from core.networks.t5.checkpoint import T5_BASE
 
 GPT2 = "openai-community/gpt2"
+LANGUAGE_MODEL = "HuggingFaceTB/SmolLM3-3B"
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ FAMILIES = {
         baseline=False,
         pretrained=True,
     ),
+    "lm": Family("core.infillers.lm", LANGUAGE_MODEL, None, baseline=False, pretrained=True, profile=CHAT_MODEL),
     "atip": Family(
         "core.infillers.baselines.gpt2.infiller",
         GPT2,
@@ -92,6 +95,7 @@ class Source:
 
 def identify(model: str) -> Source:
     """`model` is a family, FAMILY:CHECKPOINT, a folder that training wrote, a checkpoint's folder, or a hub name."""
+    model = "lm" if model == CAREFUL_MODEL else model
     name, _, base = model.partition(":")
     if name in FAMILIES and base:
         return Source(name, base)
@@ -107,8 +111,15 @@ def identify(model: str) -> Source:
     names = [name for name, family in FAMILIES.items() if family.model_type == found]
     if not names:
         types = ", ".join(dict.fromkeys(family.model_type for family in FAMILIES.values() if family.model_type))
-        raise InkfillError(f"{model} is a {found} model. Those that can fill blanks are: {types}.")
+        raise InkfillError(f"{model} is a {found} model. Those that can fill blanks are: {types}. "
+            f"If it is a chat model, ask for lm:{model}.")
     return Source(names[0], model)
+
+
+def is_prompted(model: str) -> bool:
+    """Whether the name is of a model that follows prompts. These are the slow ones. Nothing is downloaded."""
+    family = FAMILIES.get(model.partition(":")[0])
+    return family.profile.prompted if family else model == CAREFUL_MODEL
 
 
 def lacks_weights(model: str) -> bool:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,14 +13,16 @@ from core.networks.adapter import Adapter
 
 _WEIGHTS = "model*.safetensors"
 _NEEDED = ["config.json", "tokenizer.json", _WEIGHTS]
+CHAT_FILES = ["tokenizer_config.json", "special_tokens_map.json", "*.jinja", "model.safetensors.index.json"]
+"""What a chat model may have beside those."""
 
 
 class ModelFiles:
     """A checkpoint's configuration, tokenizer and weights, with the adapter that changes them if there is one."""
 
-    def __init__(self, name: str, adapter: Adapter | None = None) -> None:
+    def __init__(self, name: str, adapter: Adapter | None = None, also: Sequence[str] = ()) -> None:
         self.name, self.adapter = name, adapter
-        self.folder = find(name, _NEEDED)
+        self.folder = find(name, _NEEDED, also)
         if not _holds(self.folder, _NEEDED):
             raise _not_a_model(name)
         self.weight_files = sorted(self.folder.glob(_WEIGHTS))
@@ -58,9 +61,9 @@ def read_config(folder: Path, name: str) -> dict[str, Any]:
     return config
 
 
-def find(name: str, patterns: list[str]) -> Path:
+def find(name: str, patterns: list[str], also: Sequence[str] = ()) -> Path:
     """The folder that `name` is, or the folder that the hub model's files are downloaded to."""
-    return Path(name) if Path(name).is_dir() else download(name, patterns)
+    return Path(name) if Path(name).is_dir() else download(name, patterns, also)
 
 
 def _holds(folder: Path, patterns: list[str]) -> bool:
@@ -71,7 +74,7 @@ def _not_a_model(name: str) -> InkfillError:
     return InkfillError(f"{name} is not a model: it needs config.json, tokenizer.json and safetensors weights.")
 
 
-def download(name: str, patterns: list[str]) -> Path:
+def download(name: str, patterns: list[str], also: Sequence[str] = ()) -> Path:
     """The folder of a hub model's files. Once they are all cached, no request is made."""
     from huggingface_hub import snapshot_download
     from huggingface_hub.errors import HFValidationError, LocalEntryNotFoundError
@@ -84,7 +87,7 @@ def download(name: str, patterns: list[str]) -> Path:
         except LocalEntryNotFoundError:
             pass
         with waiting_for(f"Downloading the model {name}. This happens once, and can take a few minutes."):
-            return Path(snapshot_download(name, allow_patterns=patterns))
+            return Path(snapshot_download(name, allow_patterns=[*patterns, *also]))
     except HFValidationError:
         raise InkfillError(f"{name} is not a folder, nor a model's name such as google-t5/t5-large.") from None
     except Exception as error:  # the hub's client raises its own errors, its HTTP library's and the system's

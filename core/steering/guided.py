@@ -6,6 +6,7 @@ carry the attribute while another opposes it. The unmodified column is the same 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from threading import Event
 from zlib import crc32
 
@@ -16,12 +17,15 @@ from core.base.schema import Token
 from core.decoding.proposer import Ask, Effort, Lead, Memo, Proposal, Proposer, Scorer
 from core.decoding.windows import OpenBlank, Window
 from core.steering.cue import with_cue
+from core.steering.fitted_ranking import FittedRanker
 from core.steering.ranking import Ranker, WindowCandidate, choose
 from core.steering.sliders import Sliders
-from core.steering.thesaurus import CLOSE, Thesaurus
+from core.steering.thesaurus import CLOSE, Thesaurus, is_lookup
 
 ALTERNATIVES = 8
 _HARDER = 1.8
+_VARIETY = 2.0  # log-odds: what a prompted model's fill pays for having all the words of a better one
+_REWRITES = 6  # drawn for each column
 
 
 class NoFill(Exception):
@@ -54,6 +58,8 @@ class WindowResult:
     """From gradient steering. Maps a candidate's window and its fills so far to the tokens of the latest fill."""
     far: list[OpenBlank] = field(default_factory=list)
     """The blanks for whose old words the thesaurus found nothing close."""
+    poor: list[OpenBlank] = field(default_factory=list)
+    """The blanks that got no fill that a writer is likely to keep."""
 
 
 def fill_windows(
@@ -68,8 +74,10 @@ def fill_windows(
     columns = [WindowColumn(request, proposer, reader, stop, memo, thesaurus) for request in requests]
     for _ in range(requests[0].windows[0].size):
         asks = [column.ask() for column in columns]
-        for column, ask, proposals in zip(columns, asks, (thesaurus or proposer).propose(asks, stop), strict=True):
-            column.settle(column.rank(ask, proposals))
+        twins = [column.unsteered_twin() for column in columns]
+        drawn = iter((thesaurus or proposer).propose([*asks, *filter(None, twins)], stop))
+        for column, ask, twin, proposals in zip(columns, asks, twins, list(islice(drawn, len(asks))), strict=True):
+            column.settle(column.rank(ask, proposals, next(drawn) if twin else ()))
     return [column.finish() for column in columns]
 
 
@@ -87,7 +95,9 @@ class WindowColumn:
     ) -> None:
         self._memo, self._propose = memo, (thesaurus or proposer).propose
         self._request, self._proposer, self._reader, self._stop = request, proposer, reader, stop
-        self._windows = tuple(map(with_cue, request.windows)) if request.sliders.demand else request.windows
+        self._prompted = proposer.profile.prompted  # such a model is slow to draw from, and its prompt is its cue
+        cued = request.sliders.demand and not self._prompted
+        self._windows = tuple(map(with_cue, request.windows)) if cued else request.windows
         self.result = WindowResult([WindowCandidate(window) for window in range(len(request.windows))])
 
     def ask(self, attempt: int = 0, force: float = 1.0, hurry: bool = False) -> Ask:
@@ -96,8 +106,11 @@ class WindowColumn:
         blank, random = self._windows[0].blanks[position], None
         if request.beams:  # with no chance to change its result, a further attempt must look wider
             count = max(request.beams, request.candidates) * max(1, attempt)
+        elif blank.corrects:  # a correction should owe nothing to chance
+            count = request.candidates
         else:
-            count = max(self._proposer.profile.samples[blank.kind], 2 * request.candidates)
+            usual = _REWRITES if blank.rewrite else self._proposer.profile.samples[blank.kind]
+            count = max(usual, request.candidates + (1 if self._prompted else request.candidates))
             if blank.kind == "phrase" and (blank.min_words or 0) > 1:  # most draws are then short fills, dragged out
                 count *= 2
             # The text around the blank is part of the seed, or every draft would draw the same lucky words.
@@ -107,10 +120,28 @@ class WindowColumn:
         leads = tuple(Lead(self._windows[each.window], each.fills, each.trace) for each in self.result.candidates)
         return Ask(leads, effort, request.avoid, self._memo)
 
-    def rank(self, ask: Ask, proposals: Sequence[Proposal]) -> list[WindowCandidate]:
+    def unsteered_twin(self) -> Ask | None:
+        """The unmodified column's ask, whose fills a prompted model's steered column may take if they are on target.
+
+        Good fills are scarce, and this doubles the choice. It costs nothing beside that column, whose work it shares.
+        """
+        ask = self.ask()
+        if not (self._prompted and self._reader and ask.blank.target) or ask.blank.like:
+            return None
+        windows = [replace(each, blanks=tuple(blank.unsteered for blank in each.blanks)) for each in self._windows]
+        leads = tuple(Lead(windows[each.window], each.fills) for each in self.result.candidates)
+        return replace(ask, leads=leads, effort=replace(ask.effort, push=0.0, tolerance=Sliders().tolerance))
+
+    def rank(
+        self, ask: Ask, proposals: Sequence[Proposal], unsteered: Sequence[Proposal] = ()
+    ) -> list[WindowCandidate]:
         """Ranks the fills that an ask brought. If they are too few or miss the target, it asks for more."""
         request, sides = self._request, [lead.sides for lead in ask.leads]
-        ranker = Ranker(ask.blank, self.result.candidates, sides, request.sliders, self._proposer.profile, self._reader)
+        given = ask.blank, self.result.candidates, sides, request.sliders
+        if self._prompted and not is_lookup(ask.blank):
+            ranker: Ranker | FittedRanker = FittedRanker(*given, self._reader, unsteered)
+        else:
+            ranker = Ranker(*given, self._proposer.profile, self._reader)
 
         def again(attempt: int, force: float = 1.0, hurry: bool = False) -> None:
             further = self.ask(attempt, force, hurry)
@@ -122,16 +153,18 @@ class WindowColumn:
         if ranker.off_target:
             again(1, force=_HARDER)
         for attempt in (2, 3):
-            if len(ranker.ranked) < request.candidates:
+            if len(ranker.ranked) < (1 if self._prompted else request.candidates):
                 again(attempt, hurry=attempt == 3 or not ranker.ranked)
         if not ranker.ranked:
             raise NoFill(ask.blank)
+        if isinstance(ranker, FittedRanker) and ranker.poor:
+            self.result.poor.append(ask.blank)
         return ranker.ranked
 
     def settle(self, ranked: Sequence[WindowCandidate], spare: Sequence[WindowCandidate] = ()) -> None:
         """Goes on with the best candidates. The `spare` ones make up the number, and are offered last."""
-        wanted = self._request.candidates
-        self.result.candidates = chosen = [*choose(ranked, wanted, self._request.sliders.variety), *spare][:wanted]
+        wanted, variety = self._request.candidates, _VARIETY if self._prompted else self._request.sliders.variety
+        self.result.candidates = chosen = [*choose(ranked, wanted, variety), *spare][:wanted]
         fills = dict.fromkeys(each.fills[-1] for each in [*chosen, *ranked, *spare])
         self.result.alternatives.append(list(fills)[:ALTERNATIVES])
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from core.attributes.lexicon import CAP, lexicon_for
+from core.attributes.lexicon import lexicon_for
 from core.attributes.reader import Marked, Reader
 from core.decoding.proposer import Fit, Proposal
 from core.decoding.windows import OpenBlank
@@ -125,9 +125,7 @@ class Ranker:
             earlier = {word[:_STEM] for word in content_words(" ".join(parent.fills))}
             if blank.kind in ("word", "phrase") and any(word[:_STEM] in earlier for word in said):
                 score -= _REPEAT * self._sliders.gain
-            scores = lexicon.scores(before, fill)
-            lean = min(sum(each for each in scores if each > 0), CAP) + sum(each for each in scores if each < 0)
-            score += self._sliders.gain * blank.target.strength * _LEXICON * lean
+            score += self._sliders.gain * blank.target.strength * _LEXICON * lexicon.lean(before, fill)
         own = proposal.fit or Fit()
         total = Fit(parent.fit.log_probability + own.log_probability, parent.fit.tokens + own.tokens, own.join)
         return WindowCandidate(parent.window, (*parent.fills, fill), parent.score + score, total, proposal.trace)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 import torch
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
-from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, AutoModelForMaskedLM
+from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, AutoModelForMaskedLM, PreTrainedTokenizerFast
 
 from core.base.settings import Settings
 from core.decoding.sampling_proposer import SamplingProposer
@@ -18,6 +18,9 @@ from core.training.baselines.gpt2 import TrainableGpt2
 
 WORDS = "the a cat dog sat ran on mat home was is and good bad red big The Tom She It rain storm oak tree".split()  # noqa: SIM905
 BERT = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "intermediate_size": 64}
+CHAT_TEMPLATE = (
+    "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}<|im_start|>assistant\n"
+)
 
 
 def byte_pairs(controls):
@@ -37,6 +40,16 @@ def word_pieces():
     tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
     tokenizer.add_special_tokens(controls)
     return tokenizer
+
+
+def write_tiny_chat(folder, kind="llama", **config):
+    tokenizer = byte_pairs(["<|im_start|>", "<|im_end|>"])
+    torch.manual_seed(0)
+    ids = {"vocab_size": tokenizer.get_vocab_size(), "bos_token_id": 0, "eos_token_id": 1, "pad_token_id": 1}
+    config = AutoConfig.for_model(kind, initializer_range=0.15, num_key_value_heads=2, **ids, **BERT | config)
+    AutoModelForCausalLM.from_config(config).save_pretrained(folder)
+    PreTrainedTokenizerFast(tokenizer_object=tokenizer, chat_template=CHAT_TEMPLATE).save_pretrained(folder)
+    return folder
 
 
 @contextmanager
@@ -91,12 +104,15 @@ def folders(tmp_path_factory, tiny):
                 weight.data += 0.02 * torch.randn_like(weight)
         model.export(folder)
         made[family] = str(folder)
+    made["lm"] = f"lm:{write_tiny_chat(tmp_path_factory.mktemp('lm'))}"
     return made
 
 
 @pytest.fixture(scope="session")
-def proposers(folders):
-    models = Models(Settings(device="cpu"), TorchRuntime("cpu", torch.float32))
+def proposers(folders, tmp_path_factory):
+    models = Models(
+        Settings(device="cpu", cache=tmp_path_factory.mktemp("cache"), threads=1), TorchRuntime("cpu", torch.float32)
+    )
     return {family: models.proposer(folder) for family, folder in folders.items() if family in FAMILIES}
 
 

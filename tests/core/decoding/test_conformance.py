@@ -137,7 +137,7 @@ def test_a_result_names_the_adapter_and_the_runtime(family, model, tiny_engine):
     versions = tiny_engine.fill(FillRequest(draft="The [word] sat.", model=model, seed=1, candidates=1)).versions
     adapter = identify(model).adapter
     assert versions["model"].endswith(adapter.digest()) if adapter else "+" not in versions["model"]
-    assert versions["runtime"] == ("onnxruntime int8 on cpu" if family == "t5" else "torch float32 on cpu")
+    assert versions["runtime"] == ("onnxruntime int8 on cpu" if family in ("t5", "lm") else "torch float32 on cpu")
 
 
 @every_family

@@ -1,0 +1,162 @@
+"""Proposes fills and rewrites with a chat model: it is prompted, the prior pushes, and each fill's fit is measured."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from os.path import commonprefix
+from threading import Event
+
+import numpy as np
+
+from core.decoding import sampler
+from core.decoding.chat_form import ChatForm, token_classes
+from core.decoding.chat_steps import ChatSteps, State, log_probability
+from core.decoding.forced import Forced
+from core.decoding.prior import push_tokens
+from core.decoding.prompts import GAP, prompt_for
+from core.decoding.proposer import Ask, Fit, Lead, Proposal
+from core.decoding.rules import straighten
+from core.decoding.sampler import Beam, Search, Start
+from core.decoding.windows import UNFILLED, Window
+from core.infillers.profile import Profile
+from core.infillers.protocol import Chat, Tree
+from core.text.mentions import find_mentions
+
+_PLAIN_SHARE = 0.4
+_PLAIN_SHARE_WHEN_TOLD = 0.2  # the plain reading knows nothing of an instruction, or of the words to be matched
+# The prompt does most of the steering, and a push jams tone words in. So it is slight until relevance nears its top.
+_MOST_PUSH, _FULL_PUSH, _STEEPNESS = 3.5, 5.0, 4
+_REWRITE_TEMPERATURE = 0.8
+_LATER_LEAD = 0.7
+_RECALLED = 6
+_OUT_OF_PLACE = 5.0  # nats below the likeliest fill that was drawn
+_CUT_SHORT = -5.0  # a fill whose end was less likely than this was stopped by its limit of words
+_PLAIN_CHARACTERS = 450
+_BRIDGE_TOKENS = {"word": 8, "phrase": 8, "sentence": 16, "paragraph": 16}
+
+
+class ChatProposer:
+    def __init__(self, model: Chat, profile: Profile) -> None:
+        self.model, self.profile = model, profile
+        self.version, self.runtime = model.version, model.runtime
+        self._vocabulary = model.vocabulary
+
+    def propose(self, asks: Sequence[Ask], stop: Event | None = None) -> list[list[Proposal]]:
+        leads = [lead for ask in asks for lead in ask.leads]
+        prompts = [self._vocabulary.encode_chat(*prompt_for(lead)) for lead in leads]
+        plain = [] if asks[0].blank.rewrite else [self._plain(lead) for lead in leads]
+        with self.model.reading(prompts[0], stop) as tree:
+            nodes = tree.read([*prompts, *plain])
+            readings = iter([tuple(nodes[place :: len(leads)]) for place in range(len(leads))])
+            steps = ChatSteps(tree, self._vocabulary)
+            roots = [[next(readings) for _ in ask.leads] for ask in asks]
+            searches = [self._search(ask, steps, own) for ask, own in zip(asks, roots, strict=True)]
+            recalled = [self._recall(ask, search) for ask, search in zip(asks, searches, strict=True)]
+            sampler.run([*searches, *recalled], stop)
+            ended = [_natural(*each) for each in zip(asks, searches, recalled, strict=True)]
+            return [self._proposals(tree, steps, *each) for each in zip(asks, ended, roots, strict=True)]
+
+    def score(self, window: Window, fills: Sequence[str]) -> Fit:
+        lead = Lead(window, tuple(fills[:-1]))
+        with self.model.reading([]) as tree:
+            (root,) = tree.read([self._plain(lead)])
+            return self._measure(tree, [(lead, root, fills[-1])])[0][0]
+
+    def unread(self, window: Window) -> int:
+        return self.model.unread(self._up_to_gap(window))
+
+    def read_ahead(self, window: Window, most: int, stop: Event | None = None) -> None:
+        prompt = self._up_to_gap(window)
+        prompt = prompt[: len(prompt) - self.model.unread(prompt) + most]
+        with self.model.reading(prompt, stop) as tree:
+            tree.read([prompt])
+
+    def _up_to_gap(self, window: Window) -> list[int]:
+        turns, opening = prompt_for(Lead(window))
+        cut = [*turns[:-1], turns[-1].partition(GAP)[0]]
+        return list(commonprefix([self._vocabulary.encode_chat(each, opening) for each in (turns, cut)]))  # type: ignore[type-var]
+
+    def _plain(self, lead: Lead) -> list[int]:
+        """The text before the blank with no prompt around it. The notes stand before it, as earlier text."""
+        before = straighten(lead.sides[0]).replace("\r\n", "\n")
+        if len(before) > _PLAIN_CHARACTERS:
+            before = before[-_PLAIN_CHARACTERS:].partition(" ")[2]
+        notes = straighten("\n".join(lead.window.notes))
+        return self._vocabulary.encode_joined(f"{notes}\n\n{before}".rstrip(" "))
+
+    def _search(self, ask: Ask, steps: ChatSteps, roots: Sequence[tuple[int, ...]]) -> Search:
+        blank, effort, classes = ask.blank, ask.effort, token_classes(self._vocabulary)
+        share = (
+            _PLAIN_SHARE_WHEN_TOLD
+            if blank.instruction or blank.like or blank.tone and not blank.target
+            else _PLAIN_SHARE
+        )
+        starts = []
+        for rank, (lead, nodes) in enumerate(zip(ask.leads, roots, strict=True)):
+            form = ChatForm(ask.rules(lead, self.profile), classes)
+            move = steps.begin(State(form, (1.0,) if blank.rewrite else (1 - share, share), nodes, effort.hurry))
+            bias = partial(self._bias, ask, form.rules.before) if blank.target else None
+            starts.append(Start(steps, move, form, bias, -_LATER_LEAD * rank))
+        temperature = _REWRITE_TEMPERATURE if blank.rewrite else self.profile.temperatures[blank.kind]
+        return Search(starts, effort.count, classes.pieces, temperature, effort.random, effort.hurry)
+
+    def _bias(self, ask: Ask, before: str, beam: Beam, tokens: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        effort = replace(ask.effort, push=_MOST_PUSH * min(ask.effort.push / _FULL_PUSH, 1.0) ** _STEEPNESS)
+        return push_tokens(ask.blank.target, effort, self._vocabulary, before, beam, tokens, scores)
+
+    def _recall(self, ask: Ask, search: Search) -> Forced:
+        """Tries the draft's own names, dates and numbers in a short blank. Sampling seldom begins a rare name."""
+        blank, lead, texts = ask.blank, ask.leads[0], []
+        if blank.kind in ("word", "phrase") and lead.sides[0].endswith(" ") and not (blank.keywords or blank.like):
+            known = "\n".join([*lead.window.notes, lead.sides[0]])
+            named = [known[each.start : each.end] for each in find_mentions(known)[0] if each.firm]
+            texts = list(dict.fromkeys(reversed(named)))[:_RECALLED]
+        return Forced(search.starts, texts, self._vocabulary, search.temperature)
+
+    def _proposals(
+        self, tree: Tree, steps: ChatSteps, ask: Ask, beams: Sequence[Beam], roots: Sequence[tuple[int, ...]]
+    ) -> list[Proposal]:
+        states = [steps.finished(beam.move) for beam in beams]
+        texts = [state.form.rules.finish(beam.text) for beam, state in zip(beams, states, strict=True)]
+        if ask.blank.rewrite:
+            measured = [(Fit(state.prompted, state.tokens), 0.0) for state in states]
+        else:
+            fills = [
+                (ask.leads[beam.start], roots[beam.start][1], text) for beam, text in zip(beams, texts, strict=True)
+            ]
+            measured = self._measure(tree, fills)
+        return [
+            Proposal(beam.start, text, fit, prompted=state.prompted, bridge=bridge)
+            for beam, text, state, (fit, bridge) in zip(beams, texts, states, measured, strict=True)
+        ]
+
+    def _measure(self, tree: Tree, fills: Sequence[tuple[Lead, int, str]]) -> list[tuple[Fit, float]]:
+        """Each fill's fit and bridge, by the plain reading that begins at the node given with it."""
+        chains, lengths = [], []
+        for lead, root, fill in fills:
+            before, after = map(straighten, lead.sides)
+            after, space = after.partition(UNFILLED)[0].rstrip(" "), " " * before.endswith(" ")
+            reach = _BRIDGE_TOKENS[lead.window.blanks[len(lead.fills)].kind]
+            after = "".join(self._vocabulary.pieces[token] for token in self._vocabulary.encode_joined(after)[:reach])
+            own, whole = (self._vocabulary.encode_joined(space + fill + rest) for rest in ("", after))
+            without = self._vocabulary.encode_joined(space * after[:1].isspace() + after.lstrip())
+            chains += [(root, whole), (root, without)]
+            lengths.append(len(own))
+        paths = tree.extend([(root, tokens[:-1]) for root, tokens in chains])
+        scores = [
+            [log_probability(tree.likely(node), token) for node, token in zip(path, tokens, strict=False)]
+            for path, (_, tokens) in zip(paths, chains, strict=True)
+        ]
+        return [
+            (Fit(sum(whole[: own + 1]), len(whole[: own + 1]), sum(whole[own : own + 1])), sum(whole[own:]) - sum(bare))
+            for own, whole, bare in zip(lengths, scores[::2], scores[1::2], strict=True)
+        ]
+
+
+def _natural(ask: Ask, drawn: Search, recalled: Forced) -> list[Beam]:
+    """The distinct fills that are worth measuring."""
+    ended = [beam for beam in drawn.whole if beam.last_log_probability > _CUT_SHORT] or drawn.whole
+    beams = sorted(ended, key=lambda beam: -beam.key)[: ask.effort.count + 2]
+    likeliest = max((beam.log_probability for beam in beams), default=0.0)
+    beams += [beam for beam in recalled.whole if beam.log_probability > likeliest - _OUT_OF_PLACE]
+    return list({(beam.start, beam.text): beam for beam in beams}.values())

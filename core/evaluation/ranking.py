@@ -1,0 +1,103 @@
+"""Fits the weights of `steering/fitted_ranking.py` to labelled fills, and gathers more fills to label."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from threading import Event
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from core.attributes.library import Library
+from core.base.settings import Settings
+from core.decoding.proposer import Ask, Proposal
+from core.engine.engine import Engine
+from core.evaluation.keep_rate import Case, answer
+from core.evaluation.report import EvaluationReport
+from core.steering.evidence import Evidence, features, gather
+
+_PULL = 1.0  # towards zero, for each weight
+_FOLDS = 6
+_POOR = 0.25  # a blank is called poor if less than this share of such firsts were kept
+_LEAST_RELEVANCE = 0.5
+"""The least weight of the discriminator. Most tuning fills are on target through the prompt alone, so a fit gives it
+little, but blends, users' own attributes and retraining act through this weight."""
+
+
+class Labelled(BaseModel):
+    case: str
+    """Fills with the same case were rivals for one blank."""
+    evidence: Evidence
+    keep: bool
+
+
+def collect(settings: Settings, library: Library, cases: Iterable[Case], model: str, seed: int) -> Iterator[dict[str, Any]]:
+    """The fills drawn for each case's last column, as rows of the labelled file whose `keep` is still to be set."""
+    engine, rows = Engine(settings, library), []
+    proposer: Any = engine._models.proposer(model)
+    propose = proposer.propose
+
+    def recording(asks: Sequence[Ask], stop: Event | None = None) -> list[list[Proposal]]:
+        results = propose(asks, stop)
+        rows.append(gather(asks[-1].blank, [lead.sides for lead in asks[-1].leads], results[-1], engine._models.reader))
+        return results
+
+    proposer.propose = recording
+    for place, _ in enumerate(answer(engine, cases, model, seed=seed)):
+        yield from ({"case": f"{place}-{seed}", "evidence": asdict(each), "keep": None} for each in sum(rows[:1], []))
+        rows.clear()
+
+
+def fit(rows: Sequence[Labelled]) -> tuple[dict[str, dict[str, float]], EvaluationReport]:
+    """The weights for each task, and how often they put a keeper first among fills that they were not fitted on."""
+    by_task: dict[str, dict[str, list[Labelled]]] = defaultdict(lambda: defaultdict(list))
+    for row in rows:
+        by_task[row.evidence.task][row.case].append(row)
+    fitted: dict[str, dict[str, float]] = {}
+    report = EvaluationReport({})
+    for task, cases in sorted(by_task.items()):
+        names = list(features(next(iter(cases.values()))[0].evidence))
+        groups = [
+            (np.array([list(features(row.evidence).values()) for row in case]), np.array([row.keep for row in case]))
+            for case in cases.values()
+        ]
+        # Rivals drawn for one draft with different seeds stay in one fold.
+        drafts = [case[0].evidence.before + case[0].evidence.original for case in cases.values()]
+        folds = np.unique(drafts, return_inverse=True)[1] % _FOLDS
+        held_out = 0
+        for fold in range(_FOLDS):
+            weights = _weights([each for each, own in zip(groups, folds, strict=True) if own != fold], names)
+            held_out += sum(kept[np.argmax(x @ weights)] for (x, kept), own in zip(groups, folds, strict=True) if own == fold)
+        weights = _weights(groups, names)
+        fitted[task] = {name: round(float(weight), 2) for name, weight in zip(names, weights, strict=True)}
+        if task != "rewrite":
+            fitted[task]["poor"] = _poor(groups, weights * (np.array(names) != "relevance"))
+        chance, possible = sum(kept.mean() for _, kept in groups), sum(kept.any() for _, kept in groups)
+        report.figures[task] = f"{held_out} of {len(groups)} firsts kept; {chance:.0f} by chance, and at most {possible}"
+    return fitted, report
+
+
+def _weights(groups: Sequence[tuple[np.ndarray, np.ndarray]], names: Sequence[str]) -> np.ndarray:
+    """A logistic model of which of two rivals was kept. Each blank weighs the same, however many pairs it has."""
+    pairs = [(x[kept][:, None] - x[~kept][None]).reshape(-1, len(names)) for x, kept in groups]
+    shares = np.concatenate([np.full(len(each), 3 / max(len(each), 1)) for each in pairs])
+    gaps = np.concatenate(pairs)
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        margins = gaps @ weights
+        value = shares @ np.logaddexp(0, -margins) + _PULL * weights @ weights
+        return value, 2 * _PULL * weights - (shares * expit(-margins)) @ gaps
+
+    bounds = [(_LEAST_RELEVANCE if name == "relevance" else None, None) for name in names]
+    return minimize(loss, np.zeros(len(names)), jac=True, bounds=bounds).x
+
+
+def _poor(groups: Sequence[tuple[np.ndarray, np.ndarray]], weights: np.ndarray) -> float:
+    """The highest score such that few of the blanks whose best fill scored less had a keeper first."""
+    firsts = sorted((float(np.max(x @ weights)), bool(kept[np.argmax(x @ weights)])) for x, kept in groups)
+    kept = np.cumsum([each for _, each in firsts]) / np.arange(1, len(firsts) + 1)
+    low = [score for (score, was_kept), share in zip(firsts, kept, strict=True) if share <= _POOR and not was_kept]
+    return round(max(low, default=firsts[0][0] - 1), 2)

@@ -1,0 +1,13 @@
+"""A chat model as an infiller. It is prompted, and has no training of Inkfill's own."""
+
+from core.infillers.loader import Loader
+from core.infillers.registry import Source
+from core.networks.chat.model import ChatModel
+from core.networks.chat.runtime import choose_runtime
+from core.networks.chat.vocabulary import ChatVocabulary
+from core.networks.hub import CHAT_FILES, ModelFiles
+
+
+def load(source: Source, loader: Loader) -> ChatModel:
+    files = ModelFiles(source.base, also=CHAT_FILES)
+    return ChatModel(ChatVocabulary(files), choose_runtime(files, loader.settings), files.version)

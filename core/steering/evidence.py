@@ -1,0 +1,114 @@
+"""What is known of a prompted model's fill, and the few numbers that its rank is worked out from."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from typing import Literal
+
+import numpy as np
+
+from core.attributes.lexicon import lexicon_for
+from core.attributes.reader import Reader
+from core.decoding.proposer import Fit, Proposal
+from core.decoding.windows import OpenBlank
+from core.text.english import content_words
+from core.text.meaning import doubts
+from core.text.sentences import sentence_around, sentences, words
+
+Task = Literal["phrase", "sentence", "rewrite"]
+
+_STEM = 5  # letters
+_NEARBY_CHARACTERS = 300
+_TEMPERATURE = 1.5  # flatter probabilities keep a gain in sight where the discriminator is sure
+_LEXICON = 0.08
+_BRIDGE_NATS = 12.0
+_NAMES_AND_FIGURES = re.compile(r"\d+|(?<=[a-z,] )[A-Z][a-z]+")
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Plain data, so that labelled cases can be stored and the weights fitted again without the model."""
+
+    task: Task
+    before: str
+    fill: str
+    after: str
+    original: str = ""
+    """For a rewrite, the writer's own words."""
+    may_reverse: bool = False
+    plain: float = 0.0
+    """The fill's log-probability as the draft's plain continuation, over `tokens` tokens."""
+    tokens: int = 1
+    prompted: float = 0.0
+    bridge: float = 0.0
+    relevance: float = 0.0
+
+
+def gather(
+    blank: OpenBlank, sides: Sequence[tuple[str, str]], proposals: Sequence[Proposal], reader: Reader | None
+) -> list[Evidence]:
+    """`sides` is the text around the blank after each lead."""
+    relevances = np.zeros(len(proposals))
+    if blank.target:
+        relevances += [_LEXICON * lexicon_for(blank.target).lean(sides[each.lead][0], each.text) for each in proposals]
+    if reader and blank.target and proposals:
+        around = [sentence_around(sides[each.lead][0], each.text, sides[each.lead][1]) for each in proposals]
+        whole, own = reader.fills([(a, each.text, b) for (a, b), each in zip(around, proposals, strict=True)])
+        relevances += sum(np.exp(blank.target.log_probability(each, _TEMPERATURE)) for each in (whole, own)) / 2
+    task: Task = "rewrite" if blank.rewrite else "phrase" if blank.kind in ("word", "phrase") else "sentence"
+    return [
+        Evidence(
+            task,
+            sides[each.lead][0][-_NEARBY_CHARACTERS:],
+            each.text,
+            sides[each.lead][1][:_NEARBY_CHARACTERS],
+            blank.like if blank.rewrite else "",
+            bool(blank.rewrite and not blank.rewrite.keep_claims),
+            (each.fit or Fit()).log_probability,
+            max((each.fit or Fit()).tokens, 1),
+            each.prompted,
+            each.bridge,
+            float(relevance),
+        )
+        for each, relevance in zip(proposals, relevances, strict=True)
+    ]
+
+
+def features(known: Evidence) -> dict[str, float]:
+    """Each is scaled to vary by about 1 among a blank's fills. docs/method.md says what they mean."""
+    shared = {"prompted": known.prompted / known.tokens, "relevance": 3 * known.relevance}
+    return shared | (_of_rewrite(known) if known.task == "rewrite" else _of_fill(known))
+
+
+def _of_fill(known: Evidence) -> dict[str, float]:
+    said = _stems(known.fill)
+    following = _stems(" ".join(sentences(known.after)[:2]))
+    return {
+        "plain": known.plain / known.tokens,
+        "length": 2 * math.log(known.tokens),
+        "bridge": 3 * math.tanh(known.bridge / _BRIDGE_NATS) if known.task == "sentence" else known.bridge / 4,
+        "echo_after": 3 * len(said & following) / max(len(said), 2),
+        "echo_before": 3 * len(said & _stems(known.before)) / max(len(said), 2),
+        "empty": float(not said),
+    }
+
+
+def _of_rewrite(known: Evidence) -> dict[str, float]:
+    old, new = words(known.original), words(known.fill)
+    changes = doubts(known.original, known.fill, f"{known.before} {known.after}")
+    kinds = [each.kind for each in changes if not (known.may_reverse and each.kind in ("claim", "negation"))]
+    growth = math.log(max(len(new), 1) / max(len(old), 1))
+    return {
+        "facts": float(min(2, sum(kind not in ("claim", "negation") for kind in kinds))),
+        "claims": float(min(2, sum(kind in ("claim", "negation") for kind in kinds))),
+        "respelt": float(min(2, sum(each not in known.fill for each in _NAMES_AND_FIGURES.findall(known.original)))),
+        "closeness": 4 * SequenceMatcher(None, old, new, autojunk=False).ratio(),
+        "padding": 3 * max(growth, 0.0),
+        "shrinking": 3 * max(-growth, 0.0),
+    }
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:_STEM] for word in content_words(text)}

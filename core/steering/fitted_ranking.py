@@ -1,0 +1,92 @@
+"""Ranks a prompted model's fills by the log-odds that a writer would keep each.
+
+The weights are in assets/ranking.json, and `inkfill measure fit-ranking` fits them. Like `ranking`, this sees only
+text and scores. What a model does not give, such as a server's probabilities, is the same for all its fills.
+"""
+
+import json
+import math
+from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+
+from core.attributes.reader import Reader
+from core.base.schema import DEFAULT_FLUENCY, DEFAULT_RELEVANCE
+from core.decoding.proposer import Fit, Proposal
+from core.decoding.windows import OpenBlank
+from core.steering.evidence import Evidence, features, gather
+from core.steering.ranking import WindowCandidate
+from core.steering.sliders import Sliders
+
+_USUAL = Sliders(DEFAULT_RELEVANCE, DEFAULT_FLUENCY)
+_ON_TARGET = 0.6
+_CLOSENESS = 2.0  # what the fluency slider adds to the weight of a rewrite's closeness, from one end to the other
+
+
+@cache
+def fitted() -> dict[str, dict[str, float]]:
+    """For each task, the weight of each feature, and as `poor` the score below which few fills were kept."""
+    return dict(json.loads(files("assets").joinpath("ranking.json").read_bytes()))
+
+
+class FittedRanker:
+    def __init__(
+        self,
+        blank: OpenBlank,
+        parents: Sequence[WindowCandidate],
+        sides: Sequence[tuple[str, str]],
+        sliders: Sliders,
+        reader: Reader | None,
+        unsteered: Sequence[Proposal] = (),
+    ) -> None:
+        """`parents` are the candidates before this blank, and `sides` the text around the blank in each.
+
+        Those of the `unsteered` fills that happen to be on target are ranked too.
+        """
+        self._unsteered = unsteered
+        self._blank, self._parents, self._sides, self._sliders, self._reader = blank, parents, sides, sliders, reader
+        self._seen: set[tuple[int, str]] = set()
+        self._best_relevance = 0.0
+        self.ranked: list[WindowCandidate] = []
+        self.poor = True
+        """Whether no fill so far is likely to be kept."""
+
+    @property
+    def off_target(self) -> bool:
+        """A second search doubles the wait, so it is made only for a writer who has raised the relevance."""
+        insists = self._sliders.relevance > DEFAULT_RELEVANCE
+        return bool(self._blank.target) and insists and self._best_relevance < _USUAL.demand
+
+    def add(self, proposals: Sequence[Proposal], random: np.random.Generator | None = None) -> None:
+        """Ranks the fills among those added before. Sampling has left enough to chance, so no noise is added."""
+        self._add(proposals, -math.inf)
+        self._add(self._unsteered, _ON_TARGET)
+
+    def _add(self, proposals: Sequence[Proposal], least_relevance: float) -> None:
+        fresh = {(each.lead, each.text): each for each in proposals if (each.lead, each.text) not in self._seen}
+        self._seen.update(fresh)
+        evidence = gather(self._blank, self._sides, list(fresh.values()), self._reader)
+        for proposal, known in zip(fresh.values(), evidence, strict=True):
+            if known.relevance < least_relevance:
+                continue
+            parent, own = self._parents[proposal.lead], proposal.fit or Fit()
+            fit = Fit(parent.fit.log_probability + own.log_probability, parent.fit.tokens + own.tokens, own.join)
+            score = parent.score + self._score(known, proposal.fit is not None)
+            self.ranked.append(WindowCandidate(parent.window, (*parent.fills, proposal.text), score, fit))
+            self._best_relevance = max(self._best_relevance, known.relevance)
+        self.ranked.sort(key=lambda each: -each.score)
+
+    def _score(self, known: Evidence, measured: bool) -> float:
+        blank, weights, values = self._blank, fitted()[known.task], features(known)
+        relevance = values.pop("relevance")
+        score = sum(weights[name] * value for name, value in values.items())
+        self.poor &= measured and known.task != "rewrite" and score < weights["poor"]
+        if blank.corrects:  # there is one right answer, and it is the likeliest
+            return known.prompted + weights["facts"] * values["facts"]
+        if blank.rewrite:
+            score += _CLOSENESS * (self._sliders.fluency - DEFAULT_FLUENCY) * values["closeness"]
+        if blank.target:
+            score += weights["relevance"] * relevance * blank.target.strength * self._sliders.gain / _USUAL.gain
+        return score
