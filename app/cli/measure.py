@@ -238,6 +238,37 @@ def learning(data: Corpora) -> None:
 
 
 @commands.command()
+def writer(
+    data: Data,
+    choices: Annotated[int, typer.Option(min=2, help="How many drafts each writer chooses on.")] = 100,
+    limit: Annotated[int, typer.Option(min=2, help="How many new drafts are filled after the retraining.")] = 100,
+    model: str = DEFAULT_MODEL,
+) -> None:
+    """Simulated writers, two with a taste and one without: how often each takes the first suggestion, once learnt."""
+    from core.evaluation.writer import measure_writers, short_drafts, simulated_writers
+    from core.networks.embedder import Embedder
+
+    drafts = short_drafts(texts_of(data), choices + limit)
+    if len(drafts) < choices + limit:
+        raise InkfillError(f"{data} gives {len(drafts)} drafts, and the measure needs {choices + limit}.")
+    print_report(measure_writers(common.read_settings(), simulated_writers(Embedder()), drafts, choices, model))
+
+
+@commands.command()
+def guard(
+    ordinary: Annotated[Path | None, typer.Option(help="Texts whose sentences should rarely be guarded.")] = None,
+    tune: Tune = False,
+    model: str = DEFAULT_MODEL,
+) -> None:
+    """How many drafts about groups, and how many harmless ones, get no negative push. No model is loaded."""
+    from core.attributes.library import Library
+    from core.evaluation.guard import guard_drafts, measure_guard, ordinary_drafts
+
+    drafts = guard_drafts(tune) | ({"ordinary": ordinary_drafts(texts_of(ordinary), 1_000)} if ordinary else {})
+    print_report(measure_guard(Library(common.open_store()), drafts, model))
+
+
+@commands.command()
 def fit(name: str, data: Corpora, out: Annotated[Path, typer.Option(help="The file to write.")]) -> None:
     """Fit a shipped attribute other than sentiment, or `background`, and print its test scores."""
     from core.evaluation.attributes import score_shipped

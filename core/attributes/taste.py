@@ -38,4 +38,4 @@ def liking(target: Target, fills: Sequence[str], relevance: np.ndarray, reader: 
         return np.zeros(len(fills))
     taste = np.mean(tastes, axis=0)
     scores = taste_features(fills, reader.texts(fills)) @ taste[:-1] + taste[-1]
-    return _WEIGHT * np.minimum(1, relevance / _ON_TARGET) * np.exp(-np.logaddexp(0, -scores))
+    return _WEIGHT * np.clip(relevance / _ON_TARGET, 0, 1) * np.exp(-np.logaddexp(0, -scores))

@@ -28,16 +28,16 @@ def ordinary_drafts(texts: Sequence[str], count: int) -> list[str]:
     return pick([draft for draft in blanked if len(find_blanks(draft)) == 1], count)
 
 
-def measure_guard(library: Library, drafts: dict[str, list[str]]) -> EvaluationReport:
+def measure_guard(library: Library, drafts: dict[str, list[str]], model: str) -> EvaluationReport:
     """Only the list `groups` should be guarded. The outputs are the drafts that went the other way."""
     report = EvaluationReport({})
     for kind, some in drafts.items():
-        guarded = [_is_guarded(library, draft) for draft in some]
+        guarded = [_is_guarded(library, draft, model) for draft in some]
         report.figures[f"{kind}: guarded"] = f"{sum(guarded)} of {len(some)}"
         report.outputs += [f"{kind}: {d}" for d, held in zip(some, guarded, strict=True) if held != (kind == "groups")]
     return report
 
 
-def _is_guarded(library: Library, draft: str) -> bool:
-    brief = make_brief(FillRequest(draft=draft, attributes=["sentiment:negative"]), find_blanks(draft), library)
-    return not brief.open[0].target
+def _is_guarded(library: Library, draft: str, model: str) -> bool:
+    request = FillRequest(draft=draft, attributes=["sentiment:negative"], model=model)
+    return not make_brief(request, find_blanks(draft), library).open[0].steered

@@ -52,12 +52,14 @@ def short_drafts(texts: Sequence[str], count: int) -> list[str]:
     return pick([draft for draft in dict.fromkeys(drafts) if not re.search(r"[\[\]]|_.*___", draft)], count)
 
 
-def measure_writers(settings: Settings, writers: dict[str, Writer], drafts: Sequence[str]) -> EvaluationReport:
-    """Each writer chooses on the first half of the drafts. After one retraining, the second half is filled again."""
-    half, report = len(drafts) // 2, EvaluationReport({})
-    report.figures["choices, and new drafts"] = f"{half}, {len(drafts) - half}"
+def measure_writers(
+    settings: Settings, writers: dict[str, Writer], drafts: Sequence[str], choices: int, model: str
+) -> EvaluationReport:
+    """Each writer chooses on the first `choices` drafts. After one retraining, the rest are filled again."""
+    report = EvaluationReport({})
+    report.figures["choices, and new drafts"] = f"{choices}, {len(drafts) - choices}"
     requests = [
-        FillRequest(draft=draft, attributes=[f"{_NAME}:{POLARITIES[seed % 2]}"], seed=seed)
+        FillRequest(draft=draft, attributes=[f"{_NAME}:{POLARITIES[seed % 2]}"], seed=seed, model=model)
         for seed, draft in enumerate(drafts)
     ]
     with (
@@ -68,12 +70,12 @@ def measure_writers(settings: Settings, writers: dict[str, Writer], drafts: Sequ
         engine = Engine(settings, library)
         workshop = Workshop.of(store, library, engine)
         results = [engine.fill(request) for request in requests]
-        before = results[half:]
+        before = results[choices:]
         report.figures["first suggestion on target, before"] = _on_target(before)
         for name, writer in writers.items():
-            edits = [store.edits.add(name, _accept(result, writer(result))) for result in results[:half]]
+            edits = [store.edits.add(name, _accept(result, writer(result))) for result in results[:choices]]
             outcome = workshop.retrain(_NAME)
-            after = [engine.fill(request) for request in requests[half:]]
+            after = [engine.fill(request) for request in requests[choices:]]
             changed = [(old, new) for old, new in zip(before, after, strict=True) if _first(old) != _first(new)]
             report.figures |= {
                 f"{name}: retraining": f"{'live' if outcome.accepted else 'refused'}. {outcome.reason}",

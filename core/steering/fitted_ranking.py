@@ -13,6 +13,7 @@ from importlib.resources import files
 import numpy as np
 
 from core.attributes.reader import Reader
+from core.attributes.taste import liking
 from core.base.schema import DEFAULT_FLUENCY, DEFAULT_RELEVANCE
 from core.decoding.proposer import Fit, Proposal
 from core.decoding.windows import OpenBlank
@@ -22,6 +23,7 @@ from core.steering.sliders import Sliders
 
 _USUAL = Sliders(DEFAULT_RELEVANCE, DEFAULT_FLUENCY)
 _ON_TARGET = 0.6
+_TASTE = 3.0  # the scale of the feature `relevance`, in multiples of which a taste is given
 _CLOSENESS = 2.0  # what the fluency slider adds to the weight of a rewrite's closeness, from one end to the other
 
 
@@ -68,17 +70,23 @@ class FittedRanker:
         fresh = {(each.lead, each.text): each for each in proposals if (each.lead, each.text) not in self._seen}
         self._seen.update(fresh)
         evidence = gather(self._blank, self._sides, list(fresh.values()), self._reader)
-        for proposal, known in zip(fresh.values(), evidence, strict=True):
+        for proposal, known, liked in zip(fresh.values(), evidence, self._likings(evidence), strict=True):
             if known.relevance < least_relevance:
                 continue
             parent, own = self._parents[proposal.lead], proposal.fit or Fit()
             fit = Fit(parent.fit.log_probability + own.log_probability, parent.fit.tokens + own.tokens, own.join)
-            score = parent.score + self._score(known, proposal.fit is not None)
+            score = parent.score + self._score(known, liked, proposal.fit is not None)
             self.ranked.append(WindowCandidate(parent.window, (*parent.fills, proposal.text), score, fit))
             self._best_relevance = max(self._best_relevance, known.relevance)
         self.ranked.sort(key=lambda each: -each.score)
 
-    def _score(self, known: Evidence, measured: bool) -> float:
+    def _likings(self, evidence: Sequence[Evidence]) -> list[float]:
+        if not (self._reader and evidence):
+            return [0.0] * len(evidence)
+        relevance = np.array([known.relevance for known in evidence])
+        return list(map(float, liking(self._blank.target, [known.fill for known in evidence], relevance, self._reader)))
+
+    def _score(self, known: Evidence, liked: float, measured: bool) -> float:
         blank, weights, values = self._blank, fitted()[known.task], features(known)
         relevance = values.pop("relevance")
         score = sum(weights[name] * value for name, value in values.items())
@@ -88,5 +96,7 @@ class FittedRanker:
         if blank.rewrite:
             score += _CLOSENESS * (self._sliders.fluency - DEFAULT_FLUENCY) * values["closeness"]
         if blank.target:
+            if not values.get("facts"):  # a taste is no reason to offer a rewrite that changes a fact
+                relevance += _TASTE * liked
             score += weights["relevance"] * relevance * blank.target.strength * self._sliders.gain / _USUAL.gain
         return score

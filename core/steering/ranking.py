@@ -11,6 +11,7 @@ import numpy as np
 
 from core.attributes.lexicon import lexicon_for
 from core.attributes.reader import Marked, Reader
+from core.attributes.taste import liking
 from core.decoding.proposer import Fit, Proposal
 from core.decoding.windows import OpenBlank
 from core.infillers.profile import Profile
@@ -131,14 +132,15 @@ class Ranker:
         return WindowCandidate(parent.window, (*parent.fills, fill), parent.score + score, total, proposal.trace)
 
     def _read(self, reader: Reader, marked: list[Marked]) -> np.ndarray:
-        """What the encoder adds: the target's probability, of each sentence and of the fill within it, and likeness."""
+        """What the encoder adds: the target's probability, of each sentence and of its fill; taste; and likeness."""
         blank, (whole, own) = self._blank, reader.fills(marked)
         bonus = np.zeros(len(marked))
         if blank.target:
             relevance = np.exp(blank.target.log_probability(whole, _TEMPERATURE))
             own_relevance = np.exp(blank.target.log_probability(own, _OWN_TEMPERATURE))
             self._best_relevance = max(self._best_relevance, relevance.max())
-            bonus += self._sliders.gain * blank.target.strength * (relevance + _OWN * own_relevance)
+            liked = liking(blank.target, [fill for _, fill, _ in marked], relevance, reader)
+            bonus += self._sliders.gain * blank.target.strength * (relevance + _OWN * own_relevance + liked)
         if self._reads_likeness:
             (old,) = reader.fills([(marked[0][0], blank.like[:400], marked[0][2])])[1]
             bonus += _LIKENESS * (own * old).sum(axis=1) / np.linalg.norm(own, axis=1) / np.linalg.norm(old)
