@@ -1,0 +1,70 @@
+"""Checks that LibreOffice opens saved documents and shows the edited text. It needs `soffice`, so CI leaves it out.
+
+Run `python -m tests.core.files.check_libreoffice [FILE.docx ...]`. The files, if any, are checked beside the documents
+of the random test. LibreOffice shows an object in its own way, so a placeholder may match any text.
+"""
+
+import random
+import re
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from lxml import etree
+
+from core.files.diff import TextChange
+from core.files.documents import save_document
+from core.text.markup import PLACEHOLDER
+from tests.core.files import word_files as f
+from tests.core.files.test_word_edits import case
+
+TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
+
+
+def edits_to(path):
+    original = path.read_bytes()
+    text = f.text_of(original)
+    words = list(re.finditer(r"\w+", PLACEHOLDER.sub(lambda label: " " * len(label[0]), text)))
+    chosen = sorted(word.span() for word in random.Random(0).sample(words, min(2, len(words))))
+    return original, text, [*(TextChange(*span, "new words") for span in chosen), TextChange(*[len(text)] * 2, "\nEnd")]
+
+
+def shown(path):
+    """The words of a flat OpenDocument file, less those that are hidden or marked as deleted."""
+    root = etree.parse(path).getroot()
+    hidden = root.xpath("//*[*/@*[local-name()='display' and .='none']]/@*[local-name()='name']")
+    body = root.find("{*}body")
+    for each in list(body.iter()):
+        if each.tag == f"{TEXT}tracked-changes" or each.get(f"{TEXT}style-name") in hidden:
+            each.clear(keep_tail=True)
+    return "".join("".join(body.itertext()).split())
+
+
+def main():
+    cases = {f"random-{seed}": case(seed, walls=seed % 2) for seed in range(20)}
+    cases |= {path.stem: edits_to(path) for path in map(Path, sys.argv[1:])}
+    with TemporaryDirectory() as temporary:
+        folder, expected = Path(temporary), {}
+        for name, (original, text, changes) in cases.items():
+            for tracked in (False, True):
+                path = folder / f"{name}{'-tracked' * tracked}.docx"
+                expected[path] = f.apply(text, changes)
+                path.write_bytes(save_document(expected[path], path.name, original, changes, tracked=tracked))
+        profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
+        command = ["soffice", profile, "--headless", "--convert-to", "fodt", "--outdir", folder, *expected]
+        subprocess.run(command, check=True, capture_output=True)
+        same = 0
+        for path, text in expected.items():
+            pattern = ".*".join(re.escape("".join(part.split())) for part in PLACEHOLDER.split(text))
+            found = shown(path.with_suffix(".fodt")).replace("\uf06d", "µ")
+            if re.fullmatch(pattern, found):
+                same += 1
+            else:
+                print(f"{path.name}: expected {text!r}, and LibreOffice shows {found[:500]!r}")
+    print(f"{same} of {len(expected)} saved documents show the edited text.")
+    return same != len(expected)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
