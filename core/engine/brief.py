@@ -5,22 +5,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from core.attributes.lexicon import lexicon_for
 from core.attributes.library import Library
 from core.attributes.target import Target
 from core.attributes.tone import Tone, describe
 from core.base.errors import InkfillError
 from core.base.schema import CAREFUL_MODEL, BlankOptions, FillRequest, Kind
 from core.decoding.windows import OpenBlank, Prose
+from core.engine.guarding import about_group, is_harsh, rewrites_group
 from core.infillers.profile import SPAN_MODEL, Profile
 from core.infillers.registry import FAMILIES, gradient_module, is_prompted
 from core.text.draft import Blank
-from core.text.guard import BLANK, describes_group, has_slur, looks_english
-from core.text.sentences import holds_term, sentence_around, sentences
+from core.text.guard import has_slur, looks_english
+from core.text.sentences import holds_term
 
 _SAMPLED_CHARACTERS = 2_000
-_NEGATIVE = "sentiment:negative"
-_HARSH = 0.4  # a word's score for that
 
 
 @dataclass
@@ -45,7 +43,8 @@ class Brief:
         return self.prose if profile is SPAN_MODEL else _prose(self.request, self.blanks, profile)
 
 
-def make_brief(request: FillRequest, found: Sequence[Blank], library: Library) -> Brief:
+def make_brief(request: FillRequest, found: Sequence[Blank], library: Library, finished: bool = False) -> Brief:
+    """With `finished`, the blanks lie over whole sentences that are to be rewritten."""
     family = "lm" if request.model == CAREFUL_MODEL else request.model.partition(":")[0]
     if request.method == "gradient" and family in FAMILIES:
         gradient_module(family)
@@ -78,12 +77,14 @@ def make_brief(request: FillRequest, found: Sequence[Blank], library: Library) -
         if not prompted and (typed or instructions):
             unheeded.append(index)
             typed, instructions = (), []
-        harsh = {each for each in [*(words for words, _ in typed), *instructions] if _is_harsh(each, library)}
-        if (harsh or any(aim.unkind for aim in target.aims)) and _about_group(prose, index, request.locked):
+        told = [*(words for words, _ in typed), *instructions, *blank.keywords]
+        suspect = typed or instructions or any(aim.unkind for aim in target.aims)
+        if suspect and _about_group(brief, index, chosen.like or "", told, finished):
+            pushes = target, typed, instructions
             target = Target(tuple(aim for aim in target.aims if not aim.unkind))
-            typed = tuple(each for each in typed if each[0] not in harsh)
-            instructions = [each for each in instructions if each not in harsh]
-            guarded.append(index)
+            typed = tuple((words, weight) for words, weight in typed if not is_harsh(words, library, weight))
+            instructions = [each for each in instructions if not is_harsh(each, library)]
+            guarded += [index] * (pushes != (target, typed, instructions))
         brief.open.append(
             OpenBlank(
                 index,
@@ -147,11 +148,6 @@ def _check_lengths(blank: Blank, index: int, options: BlankOptions) -> None:
         )
 
 
-def _is_harsh(wish: str, library: Library) -> bool:
-    """Whether an instruction or a typed tone holds a clearly negative word, which makes it an unkind push."""
-    return any(score > _HARSH for score in lexicon_for(library.target([_NEGATIVE])).scores("", wish))
-
-
 def _check_keywords(blank: Blank, index: int, avoid: Sequence[str]) -> None:
     for keyword in blank.keywords:
         if has_slur(keyword):
@@ -166,8 +162,9 @@ def _check_keywords(blank: Blank, index: int, avoid: Sequence[str]) -> None:
             )
 
 
-def _about_group(prose: Prose, index: int, locked: dict[int, str]) -> bool:
-    left, right = prose.before(index, locked), prose.after(index, locked)
-    before, after = sentence_around(left, "X", right)
-    previous = sentences(left[: len(left) - len(before)])[-1:]
-    return describes_group(before + BLANK + after, *previous)
+def _about_group(brief: Brief, index: int, like: str, told: Sequence[str], finished: bool) -> bool:
+    request, blank = brief.request, brief.blanks[index]
+    if finished:
+        return rewrites_group(request.draft, (blank.start, blank.end), told)
+    left, right = brief.prose.before(index, request.locked), brief.prose.after(index, request.locked)
+    return about_group(left, right, like if blank.kind in ("sentence", "paragraph") else "", [*told, like])

@@ -25,6 +25,7 @@ from core.decoding.proposer import AheadReader, Proposer
 from core.decoding.windows import OpenBlank, Prose
 from core.engine.brief import Brief, make_brief
 from core.engine.filling import Filling
+from core.engine.guarding import sparing
 from core.engine.models import Models
 from core.engine.placement import MOVED, Placement
 from core.engine.rewording import reword
@@ -104,7 +105,8 @@ class Engine:
         target, read = self._library.target(request.attributes), partial(self._read, stop=stop, meter=meter)
         brief, stream = partial(make_brief, library=self._library), partial(self._stream, stop=stop, meter=meter)
         if is_prompted(request.model):
-            yield from reword(request, target, read, partial(brief, request), stream)
+            spared = sparing(request, self._library)
+            yield from reword(request, target, read, spared, partial(brief, request, finished=True), stream)
         else:
             yield from rewrite_words(request, target, read, lambda planned, blanks: stream(brief(planned, blanks)))
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from core.attributes.reader import Reader
 from core.base.errors import InkfillError
 from core.base.schema import CAREFUL_MODEL
-from core.decoding.chat_proposer import ChatProposer
 from core.base.settings import Settings
+from core.decoding.chat_proposer import ChatProposer
 from core.decoding.proposer import Proposer
 from core.decoding.sampling_proposer import SamplingProposer
 from core.infillers.protocol import Infiller

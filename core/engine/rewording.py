@@ -25,6 +25,7 @@ def reword(
     request: FillRequest,
     target: Target,
     read: Read,
+    spared: Callable[[Span], bool],
     make_brief: Callable[[Sequence[Blank]], Brief],
     stream: Callable[[Brief], Iterator[Progress]],
 ) -> Iterator[Progress]:
@@ -35,7 +36,7 @@ def reword(
         raise InkfillError("There is no text to rewrite.")
     if find_blanks(text):
         raise InkfillError("Rewriting takes finished text, and this has blanks. Fill them first.")
-    spans, notes = _choose_spans(request, target, read)
+    spans, notes = _choose_spans(request, target, read, spared)
     if not spans:
         yield Progress(done=0, total=0, result=untouched(request, notes or ["There is no prose here to rewrite."]))
         return
@@ -55,7 +56,9 @@ def _as_rewrite(blank: OpenBlank, old: str, request: FillRequest) -> OpenBlank:
     return blank
 
 
-def _choose_spans(request: FillRequest, target: Target, read: Read) -> tuple[list[Span], list[str]]:
+def _choose_spans(
+    request: FillRequest, target: Target, read: Read, spared: Callable[[Span], bool]
+) -> tuple[list[Span], list[str]]:
     """The stretches to rewrite, and notes for the writer."""
     text, notes = request.draft, []
     shown, prose = hide_markup(text), cover(text, scan(text).literal)
@@ -77,6 +80,9 @@ def _choose_spans(request: FillRequest, target: Target, read: Read) -> tuple[lis
             notes.append(
                 "Every sentence already has the attribute, so the text is unchanged. More relevance asks for more."
             )
+    if guarded := set(filter(spared, wanted)):
+        wanted = [span for span in wanted if span not in guarded]
+        notes.append("Sentences about a group of people, or someone named by one, were not made more negative.")
     spans = wanted if request.goal == "correct" else _joined(text, wanted)
     if len(spans) > limits.BLANKS:
         notes.append(f"Only the first {limits.BLANKS} spans were rewritten. Accept them, and rewrite the rest.")

@@ -44,7 +44,8 @@ _BEFORE_ORIGIN = _set(
 def describes_group(sentence: str, previous: str = "") -> bool:
     """Whether the blank, written `___` in `sentence`, describes a protected group or someone named by one.
 
-    Where a group is named and the blank's subject is unclear, the answer is yes.
+    Where a group is named and the blank's subject is unclear, the answer is yes. So it is for a sentence without a
+    blank, which is to be written again as a whole.
     """
     read = _Sentence(sentence)
     words, mentions = read.words, read.mentions()
@@ -52,7 +53,7 @@ def describes_group(sentence: str, previous: str = "") -> bool:
         refers_back = not _PRONOUNS.difference(("i", "being")).isdisjoint(words) or any(map(_is_person, words))
         mentions = [-1] if refers_back or set(words) <= {BLANK} else []
     blanks = [i for i, word in enumerate(words) if word == BLANK]
-    return bool(mentions) and not all(read.describes_thing(blank, mentions[-1]) for blank in blanks)
+    return bool(mentions) and not (blanks and all(read.describes_thing(blank, mentions[-1]) for blank in blanks))
 
 
 class _Sentence:
