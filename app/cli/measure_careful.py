@@ -58,14 +58,11 @@ def keep_rate(
 @commands.command()
 def collect_ranking(cases: Cases, model: str = CAREFUL_MODEL, seed: int = 0) -> None:
     """Print every fill that is drawn for the requests, to be labelled for `fit-ranking`."""
-    from core.attributes.library import Library
     from core.evaluation.keep_rate import Case
     from core.evaluation.ranking import collect
     from core.evaluation.references import read_json_rows
-    from core.store import Store
 
-    settings = common.read_settings()
-    _print_lines(collect(settings, Library(Store.open(settings)), read_json_rows(cases, Case), model, seed))
+    _print_lines(collect(common.open_engine(), read_json_rows(cases, Case), model, seed))
 
 
 @commands.command()

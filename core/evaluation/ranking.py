@@ -11,8 +11,6 @@ from pydantic import BaseModel
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from core.attributes.library import Library
-from core.base.settings import Settings
 from core.decoding.proposer import Ask, Proposal
 from core.engine.engine import Engine
 from core.evaluation.keep_rate import Case, answer
@@ -34,15 +32,18 @@ class Labelled(BaseModel):
     keep: bool
 
 
-def collect(settings: Settings, library: Library, cases: Iterable[Case], model: str, seed: int) -> Iterator[dict[str, Any]]:
-    """The fills drawn for each case's last column, as rows of the labelled file whose `keep` is still to be set."""
-    engine, rows = Engine(settings, library), []
+def collect(engine: Engine, cases: Iterable[Case], model: str, seed: int) -> Iterator[dict[str, Any]]:
+    """The rivals for each case's first blank in its last column, as rows whose `keep` is still to be set."""
+    rows: list[list[Evidence]] = []
     proposer: Any = engine._models.proposer(model)
     propose = proposer.propose
 
     def recording(asks: Sequence[Ask], stop: Event | None = None) -> list[list[Proposal]]:
         results = propose(asks, stop)
-        rows.append(gather(asks[-1].blank, [lead.sides for lead in asks[-1].leads], results[-1], engine._models.reader))
+        column = min(1, len(asks) - 1)  # the steered column's ask is the second, and may be followed by its twin
+        rivals = {each.text: each for drawn in reversed(results[column:]) for each in drawn}
+        sides = [lead.sides for lead in asks[column].leads]
+        rows.append(gather(asks[column].blank, sides, list(rivals.values()), engine._models.reader))
         return results
 
     proposer.propose = recording
@@ -70,13 +71,17 @@ def fit(rows: Sequence[Labelled]) -> tuple[dict[str, dict[str, float]], Evaluati
         held_out = 0
         for fold in range(_FOLDS):
             weights = _weights([each for each, own in zip(groups, folds, strict=True) if own != fold], names)
-            held_out += sum(kept[np.argmax(x @ weights)] for (x, kept), own in zip(groups, folds, strict=True) if own == fold)
+            held_out += sum(
+                kept[np.argmax(x @ weights)] for (x, kept), own in zip(groups, folds, strict=True) if own == fold
+            )
         weights = _weights(groups, names)
         fitted[task] = {name: round(float(weight), 2) for name, weight in zip(names, weights, strict=True)}
         if task != "rewrite":
             fitted[task]["poor"] = _poor(groups, weights * (np.array(names) != "relevance"))
         chance, possible = sum(kept.mean() for _, kept in groups), sum(kept.any() for _, kept in groups)
-        report.figures[task] = f"{held_out} of {len(groups)} firsts kept; {chance:.0f} by chance, and at most {possible}"
+        report.figures[task] = (
+            f"{held_out} of {len(groups)} firsts kept; {chance:.0f} by chance, and at most {possible}"
+        )
     return fitted, report
 
 
