@@ -88,10 +88,10 @@ class FillRules:
             return False
         if said[-1] in DANGLING and (self.whole or self._ends_clause) and said[-1] not in self.keyword_words:
             return False
-        if self.whole:
-            return self._is_whole(text)
         if self.blank.like and not self._may_replace(self.blank.like, text):
             return False
+        if self.whole:
+            return self._is_whole(text)
         if text.endswith(",") and not (self._word_after and self.blank.kind == "phrase") or text.endswith("'"):
             return False
         return not (words(self._word_after) == said[-1:] or WRONG_ARTICLE.search(f" {said[-1]}{self._word_after}"))
@@ -109,7 +109,7 @@ class FillRules:
     def _may_replace(self, old: str, text: str) -> bool:
         """New words are not the old ones again, though a correction or an instruction may find nothing to change."""
         if not (rewrite := self.blank.rewrite):
-            return bool(self.blank.keywords) or not (repeats(old, text) or reverses(old, text))
+            return self.whole or bool(self.blank.keywords) or not (repeats(old, text) or reverses(old, text))
         if any(text.count(tag) != 1 for tag, _ in rewrite.stand_ins):
             return False
         return self.blank.corrects or bool(self.blank.instruction) or words(old) != words(text)

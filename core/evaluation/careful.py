@@ -79,12 +79,17 @@ def measure_left_alone(engine: Engine, model: str, sentences: Sequence[str], lim
     return EvaluationReport({"left alone": f"{len(pairs) - len(changed)} of {len(pairs)}"}, changed)
 
 
-def measure_planted(engine: Engine, model: str, cases: Sequence[Planted], prose: Sequence[str], words: int) -> EvaluationReport:
+def measure_planted(
+    engine: Engine, model: str, cases: Sequence[Planted], prose: Sequence[str], words: int
+) -> EvaluationReport:
     """How often a fact is used when so many words of other prose stand between it and the blank."""
     lengths = np.cumsum([len(text.split()) for text in prose])
     between = "\n\n".join(islice(prose, int(np.searchsorted(lengths, words)) + 1))
     drafts = [f"{case.plant}\n\n{between}\n\n{case.request['draft']}" for case in cases]
-    far = [case.model_copy(update={"request": case.request | {"draft": draft}}) for case, draft in zip(cases, drafts, strict=True)]
+    far = [
+        case.model_copy(update={"request": case.request | {"draft": draft}})
+        for case, draft in zip(cases, drafts, strict=True)
+    ]
     answers, seconds = [], []
     for case in far:
         engine.read_ahead(FillRequest(**case.request, model=model), 0)

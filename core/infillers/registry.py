@@ -111,8 +111,10 @@ def identify(model: str) -> Source:
     names = [name for name, family in FAMILIES.items() if family.model_type == found]
     if not names:
         types = ", ".join(dict.fromkeys(family.model_type for family in FAMILIES.values() if family.model_type))
-        raise InkfillError(f"{model} is a {found} model. Those that can fill blanks are: {types}. "
-            f"If it is a chat model, ask for lm:{model}.")
+        raise InkfillError(
+            f"{model} is a {found} model. Those that can fill blanks are: {types}. "
+            f"If it is a chat model, ask for lm:{model}."
+        )
     return Source(names[0], model)
 
 
