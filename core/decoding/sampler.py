@@ -9,6 +9,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from threading import Event
 from typing import Protocol
 
@@ -23,6 +24,7 @@ from core.text.template import Role
 _TAIL = 6.0  # tokens this many nats below the best are not drawn
 _FORCED_END = -8.0  # an end that the model thinks less likely than this has cut the fill short
 _HURRY = 6.0
+_BEAMS_OVER_BUDGET = 3
 
 
 class Restraints(Protocol):
@@ -93,12 +95,16 @@ class Search:
         temperature: float,
         random: np.random.Generator | None,
         hurry: bool = False,
+        budget: float = math.inf,
     ) -> None:
-        """With `hurry`, fills are pressed to end as soon as the rules allow: the way out when none ended in time."""
+        """With `hurry`, fills are pressed to end as soon as the rules allow: the way out when none ended in time.
+
+        Once the model has read `budget` tokens for it, the search goes on with only a few beams, and hurries.
+        """
         self.starts, self._pieces, self._hurry = starts, pieces, hurry
+        self._budget, self.spent = budget, 0
         self._count = math.ceil(count * starts[0].steps.breadth)
         self.temperature, self._random = temperature, random
-        self._stops = np.array([piece == "." for piece in pieces]) if hurry else None
         self.whole: list[Beam] = []
         self.growing = [
             Beam(
@@ -110,7 +116,14 @@ class Search:
             for index, start in enumerate(starts)
         ]
 
+    @cached_property
+    def _stops(self) -> np.ndarray:
+        return np.array([piece == "." for piece in self._pieces])
+
     def advance(self, nexts: Sequence[Next]) -> None:
+        self.spent += len(nexts)
+        if self.spent > self._budget:
+            self._hurry, self._count = True, min(self._count, _BEAMS_OVER_BUDGET)
         options = [option for pair in zip(self.growing, nexts, strict=True) for option in self._options(*pair)]
         kept: dict[tuple[int, str, int, bool], Beam] = {}
         for key, log_chance, beam, following, place in sorted(options, key=lambda option: -option[0]):
@@ -138,7 +151,7 @@ class Search:
             return
         scores = log_probabilities[places].astype(np.float64)
         scores = scores / self.temperature + (start.bias(beam, tokens[places], scores) if start.bias else 0.0)
-        if self._stops is not None:
+        if self._hurry:
             scores += _HURRY * (1 + beam.length / 4) * ((places == 0) | self._stops[tokens[places]])
         near = scores > scores.max() - (2 if self._hurry else 1) * _TAIL
         places, scores = places[near], scores[near] - scores.max()

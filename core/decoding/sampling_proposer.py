@@ -1,6 +1,6 @@
 """Proposes fills with a model that steps token by token: the sampler draws, the form restrains, the prior pushes."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import partial
 from threading import Event
 from typing import NamedTuple
@@ -23,6 +23,8 @@ from core.text.template import Example
 _LATER_LEAD = 0.7  # how much less often each further lead is built on, in nats
 _LIKENESS_PUSH = 9.0
 _UNRELATED = 0.15  # the cosine of two words that have nothing to do with each other
+_TOKENS_A_FILL = {"word": 40, "phrase": 40, "sentence": 40, "paragraph": 160}
+"""A column's budget for a blank, over all its attempts, for each fill that is drawn. Ordinary blanks need less."""
 
 
 class Trace(NamedTuple):
@@ -41,6 +43,8 @@ class SamplingProposer:
     def propose(self, asks: Sequence[Ask], stop: Event | None = None) -> list[list[Proposal]]:
         searches = [self._search(ask) for ask in asks]
         sampler.run(searches, stop)
+        for ask, search in zip(asks, searches, strict=True):
+            ask.memo[_account(ask)] = ask.memo.get(_account(ask), 0) + search.spent
         return [proposals_of(search) for search in searches]
 
     def weigh(self, ask: Ask, texts: Sequence[str], stop: Event | None = None) -> list[Proposal]:
@@ -66,8 +70,9 @@ class SamplingProposer:
         blank, effort = ask.blank, ask.effort
         near = self.infiller.nearness(content_words(blank.like)) if blank.like else None
         starts = [self._start(ask, lead, -_LATER_LEAD * rank, near) for rank, lead in enumerate(ask.leads)]
-        temperature = self.profile.temperatures[blank.kind]
-        return Search(starts, effort.count, self.infiller.vocabulary.pieces, temperature, effort.random, effort.hurry)
+        pieces, temperature = self.infiller.vocabulary.pieces, self.profile.temperatures[blank.kind]
+        budget = effort.count * _TOKENS_A_FILL[blank.kind] - ask.memo.get(_account(ask), 0)
+        return Search(starts, effort.count, pieces, temperature, effort.random, effort.hurry, budget)
 
     def _start(self, ask: Ask, lead: Lead, log_weight: float, near: np.ndarray | None) -> Start:
         if isinstance(lead.trace, Trace):
@@ -97,6 +102,11 @@ class SamplingProposer:
         if near is not None:
             bias += _LIKENESS_PUSH * np.clip(near[tokens] - _UNRELATED, 0, 0.4)
         return bias
+
+
+def _account(ask: Ask) -> Hashable:
+    """The key in the memo under which one column's tokens for one blank are counted."""
+    return tuple((lead.window, lead.fills) for lead in ask.leads)
 
 
 def proposals_of(search: Search) -> list[Proposal]:
