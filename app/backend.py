@@ -27,6 +27,7 @@ logger = logging.getLogger("inkfill")
 class Backend:
     def __init__(self, settings: Settings, public: bool, store: Store, library: Library, engine: Engine) -> None:
         self.engine, self.library, self.public, self._store = engine, library, public, store
+        self.settings = settings
         self.owner = Owner(settings.owner_password, store.secret)
         self.admission = Admission(settings)
         self.keeper = Keeper(settings, store)

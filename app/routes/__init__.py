@@ -9,7 +9,7 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from app.backend import Backend
-from app.routes import attributes, choices, drafts, edits, files, owner, rating, studies, writing
+from app.routes import attributes, careful, choices, drafts, edits, files, owner, rating, studies, writing
 from app.routes.health import health_route
 from app.routes.transport import route
 
@@ -25,7 +25,7 @@ class _Revalidated(StaticFiles):
         return response
 
 
-_GROUPS = (writing, drafts, edits, choices, files, owner, attributes, studies, rating)
+_GROUPS = (writing, careful, drafts, edits, choices, files, owner, attributes, studies, rating)
 HANDLERS = {name: handler for group in _GROUPS for name, handler in group.HANDLERS.items()}
 PAGES = ("attributes", "studies", "rate")
 """The pages other than the editor. /NAME shows assets/web/NAME/index.html."""

@@ -74,8 +74,8 @@ def blanks(_: Visit, data: object) -> object:
 
 
 def fill(visit: Visit, data: object) -> object:
-    request = visit.backend.fill_request(data)
-    return job(visit, lambda stop: map(_for_page, visit.backend.engine.stream(request, stop, visit.meter)))
+    request, engine = visit.backend.fill_request(data), visit.backend.engine
+    return job(visit, lambda stop: map(_for_page, engine.stream(request, stop, visit.meter, hurried=True)))
 
 
 def rewrite(visit: Visit, data: object) -> object:

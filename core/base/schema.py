@@ -21,6 +21,7 @@ Goal = Literal["rephrase", "shorter", "longer", "simpler", "correct"]
 Spelling = Literal["auto", "us", "uk"]
 DEFAULT_MODEL = "t5"
 CAREFUL_MODEL = "careful"
+SERVER_MODEL = "server"
 DEFAULT_RELEVANCE = 0.6
 DEFAULT_FLUENCY = 0.5
 DEFAULT_CANDIDATES = 3

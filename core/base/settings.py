@@ -29,6 +29,12 @@ class Settings(BaseSettings):
     backup_minutes: float = Field(default=5, gt=0, le=10_000)
     models: str = ""
     """The models that a public server offers beside the default, with commas between."""
+    server_url: SecretStr | None = None
+    """The OpenAI-compatible server behind the model `server`. It is kept secret in case a key was typed into it."""
+    server_model: str = ""
+    server_key: SecretStr | None = None
+    server_timeout: float = Field(default=120, gt=0, allow_inf_nan=False)
+    """The seconds that one call to that server may take."""
     visitor_requests: int = Field(default=120, ge=1)
     """How many requests for model work a visitor may make in a minute."""
     visitor_seconds: float = Field(default=600, gt=0, allow_inf_nan=False)

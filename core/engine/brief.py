@@ -9,7 +9,7 @@ from core.attributes.library import Library
 from core.attributes.target import Target
 from core.attributes.tone import Tone, describe
 from core.base.errors import InkfillError
-from core.base.schema import CAREFUL_MODEL, BlankOptions, FillRequest, Kind
+from core.base.schema import CAREFUL_MODEL, SERVER_MODEL, BlankOptions, FillRequest, Kind
 from core.decoding.windows import OpenBlank, Prose
 from core.engine.guarding import about_group, is_harsh, rewrites_group
 from core.infillers.profile import SPAN_MODEL, Profile
@@ -46,7 +46,7 @@ class Brief:
 def make_brief(request: FillRequest, found: Sequence[Blank], library: Library, finished: bool = False) -> Brief:
     """With `finished`, the blanks lie over whole sentences that are to be rewritten."""
     family = "lm" if request.model == CAREFUL_MODEL else request.model.partition(":")[0]
-    if request.method == "gradient" and family in FAMILIES:
+    if request.method == "gradient" and family in (*FAMILIES, SERVER_MODEL):
         gradient_module(family)
     for name, indices in (("locked", request.locked), ("options", request.options)):
         if stray := [index for index in indices if not 0 <= index < len(found)]:

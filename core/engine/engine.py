@@ -3,6 +3,7 @@
 An engine keeps models and caches but no state: the same request and seed give the same result, cached or not.
 Threads may share one. They take turns a window at a time, so a long draft does not hold up a short one.
 Prompted models, which are slow, have a line of their own, so a quick fill never waits for a careful one.
+The model on another server needs no turn.
 """
 
 from collections import deque
@@ -18,7 +19,7 @@ import numpy as np
 from core.attributes.library import Library
 from core.base.errors import InkfillError
 from core.base.lru import LRU
-from core.base.schema import DEFAULT_MODEL, FillRequest, FillResult, Progress, Shade, validate
+from core.base.schema import DEFAULT_MODEL, SERVER_MODEL, FillRequest, FillResult, Progress, Shade, validate
 from core.base.settings import Settings
 from core.base.waiting import current_wait
 from core.decoding.proposer import AheadReader, Proposer
@@ -143,7 +144,7 @@ class Engine:
         turn = self._slow_turn if is_prompted(brief.request.model) else self._turn
         filling, seconds, total = None, 0.0, len(brief.blanks)
         while True:
-            with turn(stop):
+            with nullcontext() if brief.request.model == SERVER_MODEL else turn(stop):
                 filling = filling or Filling(brief, models, self._windows, stop)
                 with meter():
                     started = perf_counter()

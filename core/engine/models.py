@@ -8,13 +8,16 @@ from typing import TYPE_CHECKING
 
 from core.attributes.reader import Reader
 from core.base.errors import InkfillError
-from core.base.schema import CAREFUL_MODEL
+from core.base.schema import CAREFUL_MODEL, SERVER_MODEL
 from core.base.settings import Settings
 from core.decoding.chat_proposer import ChatProposer
 from core.decoding.proposer import Proposer
 from core.decoding.sampling_proposer import SamplingProposer
+from core.decoding.server_proposer import ServerProposer
+from core.infillers.profile import CHAT_MODEL
 from core.infillers.protocol import Infiller
 from core.infillers.registry import FAMILIES, gradient_module, identify, is_prompted
+from core.infillers.server import ServerModel
 from core.networks.t5.checkpoint import T5_BASE, Checkpoint
 from core.networks.t5.network import Encoder
 from core.networks.t5.runtime import Runtime, choose_runtime
@@ -46,11 +49,15 @@ class Models:
     def base_encoder(self) -> Encoder:
         return Encoder(Checkpoint(T5_BASE), self.runtime)
 
+    @cached_property
+    def _server(self) -> Proposer:
+        return ServerProposer(ServerModel(self.settings), CHAT_MODEL)
+
     def proposer(self, model: str) -> Proposer:
         """A thread that asks for a model waits only while that same model is being loaded."""
         model = "lm" if model == CAREFUL_MODEL else model
         with self._loading[model]:
-            return self._kept[is_prompted(model)](model)
+            return self._server if model == SERVER_MODEL else self._kept[is_prompted(model)](model)
 
     def infiller(self, model: str) -> Infiller:
         """The model's token-by-token interface, for gradient steering and for measurements."""

@@ -5,9 +5,9 @@ from core.infillers.registry import Source
 from core.networks.chat.model import ChatModel
 from core.networks.chat.runtime import choose_runtime
 from core.networks.chat.vocabulary import ChatVocabulary
-from core.networks.hub import CHAT_FILES, ModelFiles
+from core.networks.fetching import fetched
 
 
 def load(source: Source, loader: Loader) -> ChatModel:
-    files = ModelFiles(source.base, also=CHAT_FILES)
+    files = fetched(source.base)
     return ChatModel(ChatVocabulary(files), choose_runtime(files, loader.settings), files.version)

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from contextlib import AbstractContextManager
 from threading import Event
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
@@ -103,3 +103,29 @@ class Chat(Protocol):
 
     def reading(self, prompt: Sequence[int], stop: Event | None = None) -> AbstractContextManager[Tree]:
         """A tree that holds what is remembered of the prompt. One can be open at a time."""
+
+
+class Question(NamedTuple):
+    turns: Sequence[str]
+    """A system message, and then the user's and the model's turns. The last is the user's."""
+    samples: int
+    temperature: float
+    seed: int
+    most_tokens: int
+
+
+class Answer(NamedTuple):
+    text: str
+    scores: tuple[tuple[int, int, float], ...] = ()
+    """Where each token starts and ends in the text, and its log-probability. Not every model gives them."""
+    ending: Literal["whole", "cut", "refused", "thinking"] = "whole"
+
+
+class Answerer(Protocol):
+    """A model that follows a prompt, and gives only whole answers."""
+
+    version: str
+    runtime: str
+
+    def answer(self, questions: Sequence[Question], stop: Event | None = None) -> list[list[Answer]]:
+        """The samples for each question."""

@@ -11,7 +11,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from core.base.errors import InkfillError
-from core.base.schema import CAREFUL_MODEL
+from core.base.schema import CAREFUL_MODEL, SERVER_MODEL
 from core.infillers.profile import CHAT_MODEL, SPAN_MODEL, Profile
 from core.networks.adapter import FILE_NAME, Adapter
 from core.networks.hub import model_type
@@ -97,6 +97,11 @@ def identify(model: str) -> Source:
     """`model` is a family, FAMILY:CHECKPOINT, a folder that training wrote, a checkpoint's folder, or a hub name."""
     model = "lm" if model == CAREFUL_MODEL else model
     name, _, base = model.partition(":")
+    if name == SERVER_MODEL:
+        raise InkfillError(
+            f"The model {SERVER_MODEL} has no weights here, and takes nothing after its name. "
+            "Only the owner chooses it, with INKFILL_SERVER_URL and INKFILL_SERVER_MODEL."
+        )
     if name in FAMILIES and base:
         return Source(name, base)
     folder = shipped(model) if model in FAMILIES else Path(model)
@@ -121,7 +126,7 @@ def identify(model: str) -> Source:
 def is_prompted(model: str) -> bool:
     """Whether the name is of a model that follows prompts. These are the slow ones. Nothing is downloaded."""
     family = FAMILIES.get(model.partition(":")[0])
-    return family.profile.prompted if family else model == CAREFUL_MODEL
+    return family.profile.prompted if family else model in (CAREFUL_MODEL, SERVER_MODEL)
 
 
 def lacks_weights(model: str) -> bool:
@@ -130,7 +135,7 @@ def lacks_weights(model: str) -> bool:
 
 
 def gradient_module(family: str) -> str:
-    if module := FAMILIES[family].gradient:
+    if family in FAMILIES and (module := FAMILIES[family].gradient):
         return module
     able = ", ".join(name for name, each in FAMILIES.items() if each.gradient)
     raise InkfillError(

@@ -71,7 +71,7 @@ class FakeEngine:
     def fill(self, request):
         return list(self.stream(request))[-1].result
 
-    def stream(self, request, stop=None, meter=nullcontext):
+    def stream(self, request, stop=None, meter=nullcontext, hurried=False):
         blanks = find_blanks(request.draft)
         check_blanks(request.draft, blanks)
         return self._stream(request, blanks, stop, meter)

@@ -19,7 +19,7 @@ MARK = "unicorn"  # in everything that is someone else's
 FIRST = {"X-Inkfill-Visitor": f"{MARK}-token"}
 ACCEPTED = {"draft": "It was ___.", "fills": ["fine"], "source": "edited"}
 OPEN = re.compile(
-    r"site|status|blanks|fill|rewrite|shade|accept|(files|drafts|edits|choices|rating)/.*"
+    r"site|status|blanks|fill|rewrite|shade|accept|careful-status|read-ahead|(files|drafts|edits|choices|rating)/.*"
     r"|owner/(status|sign-in)|attributes/(list|describe)"
 )
 BODIES = [
