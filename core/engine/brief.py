@@ -15,7 +15,7 @@ from core.engine.guarding import about_group, is_harsh, rewrites_group
 from core.infillers.profile import SPAN_MODEL, Profile
 from core.infillers.registry import FAMILIES, gradient_module, is_prompted
 from core.text.draft import Blank
-from core.text.guard import has_slur, looks_english
+from core.text.guard import ABOUT_GROUP, has_slur, looks_english
 from core.text.sentences import holds_term
 
 _SAMPLED_CHARACTERS = 2_000
@@ -106,8 +106,7 @@ def make_brief(request: FillRequest, found: Sequence[Blank], library: Library, f
         why = f"The model {request.model} cannot follow an instruction or a tone typed in words"
         brief.notes[f"{why}, so it filled {numbered(unheeded)} without. The careful model can."] = unheeded
     if guarded:
-        why = "the sentence is about a group of people, or someone named by one"
-        brief.notes[f"No negative push was given to {numbered(guarded)}: {why}."] = guarded
+        brief.notes[f"No negative push was given to {numbered(guarded)}: the sentence is {ABOUT_GROUP}."] = guarded
     if not looks_english(request.draft[max(0, blanks[0].start - _SAMPLED_CHARACTERS) :][: 2 * _SAMPLED_CHARACTERS]):
         brief.notes["This draft does not look like English. Fills and steering are made for English."] = []
     return brief

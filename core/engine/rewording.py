@@ -12,6 +12,7 @@ from core.decoding.windows import OpenBlank
 from core.engine.brief import Brief
 from core.engine.rewrite import Read, read_sentences, untouched
 from core.text.draft import Blank, find_blanks, hide_markup, splice
+from core.text.guard import ABOUT_GROUP
 from core.text.markup import HEADING_MARKER, HIDDEN, LIST_MARKER, cover, scan
 from core.text.sentences import WORD, Span, sentence_spans
 
@@ -82,7 +83,7 @@ def _choose_spans(
             )
     if guarded := set(filter(spared, wanted)):
         wanted = [span for span in wanted if span not in guarded]
-        notes.append("Sentences about a group of people, or someone named by one, were not made more negative.")
+        notes.append(f"Sentences {ABOUT_GROUP}, were not made more negative.")
     spans = wanted if request.goal == "correct" else _joined(text, wanted)
     if len(spans) > limits.BLANKS:
         notes.append(f"Only the first {limits.BLANKS} spans were rewritten. Accept them, and rewrite the rest.")

@@ -16,7 +16,7 @@ from core.files.tables import BadRow, ColumnChoice, Record, check_characters, de
 from core.studies import limits, wording
 from core.studies.outputs import name_cell, prepare, text_cell
 from core.studies.plan import Line, Plan, check_limit, check_name
-from core.studies.records import RELEVANCE, Output
+from core.studies.records import LEFT_OUT, RELEVANCE, Output
 from core.studies.systems import ORIGINALS, System, parse_system
 from core.text.draft import Blank, check_blanks, find_blanks
 
@@ -27,6 +27,8 @@ _COLUMNS = ["item", "attribute", "original"]
 _OF_REQUESTS = ["note", "instruction", "goal"]
 _KEEP_COLUMNS = [*_OF_REQUESTS, "task", "group"]
 """Only the keep design reads these, since only its raters are shown the whole request."""
+_OF_ONE_DRAFT = ("nothing-fits", "bad-keyword")
+"""These errors say that one draft cannot be filled. Any other would probably meet every draft."""
 
 
 class Recipe(Input):
@@ -67,6 +69,7 @@ class Batch:
     def __init__(self, data: bytes, file: str, recipe: Recipe, plan: Plan, choice: ColumnChoice | None = None) -> None:
         self._recipe, self._keep_design = recipe, plan.design == "keep"
         self._outputs: dict[tuple[str, str], Output] = {}
+        self._left_out: dict[str, str] = {}
         self._fills: dict[tuple[str, str, object], dict[str, _Fill]] = defaultdict(dict)
         systems = list(dict.fromkeys(parse_system(check_name(asked, "A system")) for asked in recipe.systems))
         records = _read(data, file, _COLUMNS + _KEEP_COLUMNS * self._keep_design, choice)
@@ -92,8 +95,16 @@ class Batch:
 
     @property
     def outputs(self) -> list[Output]:
-        """Returns the outputs. Their texts are complete only after `run` has finished."""
-        return list(self._outputs.values())
+        """Returns the outputs. Their texts are complete only after `run` has finished.
+
+        An item that one system could not fill is left out for all. The first output's origin says which, and why.
+        """
+        kept = [output for output in self._outputs.values() if output.item not in self._left_out]
+        if not self._left_out:
+            return kept
+        if not kept:
+            raise InkfillError(f"No draft could be filled by every system. {next(iter(self._left_out.values()))}")
+        return [replace(kept[0], origin=kept[0].origin | {LEFT_OUT: list(self._left_out.values())}), *kept[1:]]
 
     def run(self, fill: Write, rewrite: Write) -> Iterator[int]:
         """Yields how many fills are done.
@@ -104,11 +115,15 @@ class Batch:
         for done, each in enumerate([*(run[0] for run in runs), *(later for run in runs for later in run[1:])], 1):
             first = [*each.steered, *each.unmodified][0]
             try:
-                self._store(each, (rewrite if each.rewrite else fill)(each.request))
+                if first.item not in self._left_out:
+                    self._store(each, (rewrite if each.rewrite else fill)(each.request))
             except Stopped:
                 raise
             except InkfillError as error:
-                raise InkfillError(f"{first.system} could not fill item {first.item}: {error}") from None
+                cause = f"{first.system} could not fill item {first.item}: {error}"
+                if error.code not in _OF_ONE_DRAFT:
+                    raise InkfillError(cause) from None
+                self._left_out[first.item] = cause
             yield done
 
     def _add(self, system: System, draft: _Draft, seed: int) -> None:
@@ -139,7 +154,7 @@ class Batch:
         for outputs, column in ((each.steered, result.steered), (each.unmodified, result.unmodified)):
             for output in outputs:
                 if not column:
-                    raise InkfillError("it gave no candidate.")
+                    raise InkfillError("it gave no candidate.", "nothing-fits")
                 text = column[0].text.strip()
                 self._outputs[output.item, output.system] = replace(output, text=text, origin=output.origin | made)
 

@@ -10,9 +10,10 @@ from statistics import mean
 
 from core.studies import statistics
 from core.studies.raters import FAILED_CHECK, FAST, SAME_ANSWER, SAME_UNITS, TIMED_UNITS, Conduct
-from core.studies.records import Output, Rating, Snapshot, Unit
+from core.studies.records import Output, Rating, Snapshot, Unit, left_out
 from core.studies.results import Results
 from core.studies.systems import SLIDERS, parse_system
+from core.text.guard import ABOUT_GROUP
 
 _MEASURES = {"ratings": "mean ratings", "preference": "win rates, with a tie as half a win", "keep": "keep rates"}
 
@@ -57,6 +58,8 @@ def _design(snapshot: Snapshot, used: Sequence[Rating], judgements: Sequence[Rat
     sentences = [opening, f"Each {plan.unit_name} had {_span(each.values(), 'rater')}."]
     if unjudged := len(snapshot.units) - len(each):
         sentences.append(f"The study had {_count(unjudged, f'other {plan.unit_name}')}, with no judgement counted.")
+    if unfilled := len(left_out(snapshot.outputs)):
+        sentences.append(f"We left out {_count(unfilled, 'further draft')} that a system could not fill.")
     return sentences
 
 
@@ -82,6 +85,8 @@ def _settings(name: str, outputs: Sequence[Output]) -> str:
             parts.append(f"{slider} {_listed(sorted({str(each['settings'].get(slider)) for each in steered}), 'or')}")
         used = {pair for each in steered for pair in each["versions"].get("discriminators", {}).items()}
         parts += [f"version {version} of the attribute {attribute}" for attribute, version in sorted(used)]
+        if guarded := sum(any(ABOUT_GROUP in note for note in each.get("notes", ())) for each in steered):
+            parts.append(f"a negative push withheld by the guard in {_count(guarded, 'text')}")
     if len(steered) < len(origins):
         parts.append(f"{len(origins) - len(steered):,} of {len(origins):,} not steered" if steered else "not steered")
     return "; ".join(filter(None, parts))

@@ -12,7 +12,7 @@ from core.base.errors import InkfillError
 from core.files.tables import BadRow, ColumnChoice, Record, read_table
 from core.studies import limits, wording
 from core.studies.plan import Plan, check_limit, check_name
-from core.studies.records import RELEVANCE, Output, Question, Unit
+from core.studies.records import RELEVANCE, Output, Question, Unit, left_out
 from core.studies.spellings import Spellings, twins
 
 _VERSUS = re.compile(r"\s+vs\.?\s+", re.IGNORECASE)
@@ -110,11 +110,12 @@ def raters_needed(units: int, plan: Plan) -> int:
 
 
 def warnings(plan: Plan, questions: Sequence[Question], outputs: Sequence[Output]) -> list[str]:
-    """Returns warnings about what reveals a system, names that are nearly the same, and what systems lack."""
+    """Returns warnings about what reveals a system, names that are nearly the same, and what is missing."""
     items, notes = {output.item for output in outputs}, giveaways(plan, questions, outputs)
     notes += twins("systems", (output.system for output in outputs)) + twins(
         "items", (output.item for output in outputs)
     )
+    notes += [f"A draft was left out for every system. {cause}" for cause in left_out(outputs)]
     for system, count in Counter(output.system for output in outputs).items():
         if count < len(items):
             notes.append(f"{system} has outputs for {count:,} of the {len(items):,} items.")

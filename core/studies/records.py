@@ -4,12 +4,15 @@ An item is a draft, and an output is one system's text for it. A unit is what a 
 in the preference design two outputs of one item. A rating is one rater's answer for one unit and criterion.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from core.studies.plan import Design, Plan
 
+LEFT_OUT = "left_out"
+"""The key of an output's origin that lists the drafts that could not be filled."""
 RELEVANCE = "relevance"
 """The criterion that is asked only of outputs with an attribute."""
 SCALE = (1, 2, 3, 4, 5)
@@ -149,3 +152,8 @@ class ForeignRatings:
     missing: int
     """Rows without a rating."""
     design: Design
+
+
+def left_out(outputs: Iterable[Output]) -> list[str]:
+    """Returns, for each draft that was left out when the study was made, which system could not fill it and why."""
+    return [cause for output in outputs for cause in output.origin.get(LEFT_OUT, ())]

@@ -10,7 +10,10 @@ from functools import cache, lru_cache
 from core.text.groups import BLANK, describes_group
 from core.text.word_lists import listed, plural, with_plurals, word_file
 
-__all__ = ["BLANK", "describes_group", "has_slur", "is_profane", "looks_english"]
+__all__ = ["ABOUT_GROUP", "BLANK", "describes_group", "has_slur", "is_profane", "looks_english"]
+
+ABOUT_GROUP = "about a group of people, or someone named by one"
+"""Every note of the guard says this, and a study finds them by it among the notes that it has stored."""
 
 _LETTERS = re.compile(r"[^\W\d_]+")
 _NAME_PARTICLES = re.compile(r"\b(?i:(?:van der?|de|del|du|el|la|las|le|los) ){1,2}(?=[A-Z])")

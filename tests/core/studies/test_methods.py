@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from core.base.errors import InkfillError
 from core.studies.drafts import Batch, Recipe
 from core.studies.plan import Plan
 from core.studies.records import Output
@@ -81,3 +82,35 @@ def test_a_stored_study_that_steered_to_one_attribute_and_showed_another_is_poin
     create(store, texts)
     create(store, [replace(output, attribute="sentiment:negative") for output in texts], "older")
     assert ["do not measure steering" in report(store, name).notes[-1] for name in ("pilot", "older")] == [False, True]
+
+
+def test_a_draft_that_one_system_cannot_fill_is_left_out_for_all_and_named(store):
+    def fill(request):
+        if request.model == "other" and "odd" in request.draft:
+            raise InkfillError("Nothing fits blank 1.", "nothing-fits")
+        return FakeEngine().fill(request)
+
+    def made(drafts):
+        batch = Batch(drafts, "drafts.txt", Recipe(systems=["t5", "other"], attribute="sentiment:negative"), Plan())
+        assert list(batch.run(fill, None))[-1] == len(batch)
+        return batch.outputs
+
+    texts = made(b"An odd ___.\nIt is ___.\nIt was ___.")
+    assert [output.item for output in texts] == ["2", "2", "3", "3"]
+    study = create(store, texts)
+    assert any("other:guided could not fill item 1: Nothing fits" in note for note in report(store).notes)
+    Sitter(store, study, "a").rate_all()
+    assert "We left out 1 further draft that a system could not fill." in report(store).methods
+    with pytest.raises(InkfillError, match="No draft could be filled by every system. other:guided could not"):
+        made(b"An odd ___.")
+
+
+def test_a_chat_model_is_a_system_and_steering_that_the_guard_withheld_is_not_claimed(store, engine, folders):
+    drafts = b"draft,task\nThe cat was ___.,fill\nThe women are ___.,fill\nThe dog was good.,rewrite\n"
+    systems = [folders["lm"], f"{folders['lm']}:unmodified"]
+    batch = Batch(drafts, "drafts.csv", Recipe(systems=systems, attribute="sentiment:negative"), Plan(design="keep"))
+    list(batch.run(engine.fill, engine.rewrite))
+    assert len(batch.outputs) == 6 and all(each.text and "___" not in each.text for each in batch.outputs)
+    Sitter(store, create(store, batch.outputs, design="keep"), "a").rate_all(lambda texts: 1)
+    paragraph = report(store).methods
+    assert f"{folders['lm']}:guided (" in paragraph and "withheld by the guard in 1 text)" in paragraph
