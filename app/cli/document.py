@@ -1,6 +1,8 @@
 """The draft that `fill` or `rewrite` works on, and the copy of it that `--out` writes."""
 
+import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from app.cli.common import one_line
@@ -9,7 +11,12 @@ from core.base.atomic import replacing
 from core.base.errors import InkfillError
 from core.base.schema import FillResult
 from core.files.diff import TextChange
-from core.files.texts import decode, read_bytes
+from core.files.encodings import decode
+from core.files.texts import read_bytes
+from core.text.draft import splice
+from core.text.markup import PLACEHOLDER
+
+_PLACEHOLDER_PARTS = re.compile(f"{PLACEHOLDER.pattern}|[⟦⟧]")
 
 
 class Document:
@@ -35,12 +42,8 @@ class Document:
             return
         from core.files.documents import save_document
 
-        text, changes = self.text, []
-        for best in (result.steered or result.unmodified)[:1]:
-            text = best.text
-            changes = [
-                TextChange(each.start, each.end, fill) for each, fill in zip(result.blanks, best.fills, strict=True)
-            ]
+        changes = list(_best_changes(result))
+        text = splice(self.text, [change[:2] for change in changes], [change.text for change in changes])
         # From one text file to another, the source's own format decides what is restored.
         model = self._out if _is_word(self._out) or _is_word(self._file) else self._file or self._out
         name = self._out.with_suffix(model.suffix if model.suffix.lower() in (".md", ".docx") else ".txt").name
@@ -51,6 +54,17 @@ class Document:
         except OSError as error:
             raise InkfillError(f"Could not write {self._out}: {error.strerror}.") from None
         _say(f"Wrote {self._out}.")
+
+
+def _best_changes(result: FillResult) -> Iterator[TextChange]:
+    """Nobody reviews these changes first, so one that would lose a citation or an equation is left out."""
+    for best in (result.steered or result.unmodified)[:1]:
+        for blank, fill in zip(result.blanks, best.fills, strict=True):
+            old = result.draft[blank.start : blank.end]
+            if sorted(_PLACEHOLDER_PARTS.findall(old)) == sorted(_PLACEHOLDER_PARTS.findall(fill)):
+                yield TextChange(blank.start, blank.end, fill)
+            else:
+                _say(f"The file keeps “{one_line(old, 60)}”, since its rewrite changes what stands in ⟦ ⟧.")
 
 
 def _check_out(out: Path, file: Path | None) -> None:

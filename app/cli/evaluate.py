@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from app.cli import common
+from app.cli.columns import Column, FirstRow, choosing
 from app.cli.common import print_table
 from core.base.schema import validate
 from core.evaluation.comparison.plan import ComparisonPlan
@@ -40,6 +41,8 @@ def evaluate(
         list[str] | None, typer.Option(help="lambda, delta or mask-rate; or NAME=VALUE,VALUE. Repeat it.")
     ] = None,
     seed: Annotated[int, typer.Option(help="Decides the texts, masks and fills.")] = _DEFAULTS["seed"],
+    column: Column = None,
+    first_row: FirstRow = None,
 ) -> None:
     """Compare systems on the same masked texts: perplexity, BLEU, diversity, accuracy and time, with a report."""
     from core.evaluation.comparison.design import Design
@@ -63,7 +66,11 @@ def evaluate(
     from core.evaluation.comparison import folder, run, tables
 
     console = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
-    with Progress(console=console, disable=not console.is_terminal, transient=True) as bar:
+    with (
+        choosing(column, first_row) as choice,
+        Progress(console=console, disable=not console.is_terminal, transient=True) as bar,
+    ):
+        plan.columns = choice
         filling = bar.add_task("Filling", visible=False)
 
         def tell(doing: str, done: int, total: int) -> None:

@@ -20,12 +20,15 @@ from core.base.schema import (
     DEFAULT_MODEL,
     DEFAULT_RELEVANCE,
     FillRequest,
+    FillResult,
+    Progress,
     validate,
 )
-from core.files.texts import decode, read_bytes
+from core.files.encodings import decode, is_utf16
+from core.files.texts import read_bytes
 from core.text.draft import check_blanks, find_blanks
 
-File = Annotated[Path | None, typer.Option(help="Read the draft from a UTF-8, .md or .docx file.")]
+File = Annotated[Path | None, typer.Option(help="Read the draft from a text, .md or .docx file.")]
 Out = Annotated[Path | None, typer.Option(help="Write the best candidate to a .txt, .md or .docx file.")]
 Tracked = Annotated[bool, typer.Option("--track-changes", help="Record the changes in a .docx as tracked changes.")]
 Attributes = Annotated[
@@ -37,13 +40,24 @@ Fluency = Annotated[float, typer.Option(metavar="0..1", help="How closely to kee
 Candidates = Annotated[int, typer.Option(metavar="N", help="How many to show in each column.")]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same result.")]
 Method = Annotated[str, typer.Option(metavar="guided|gradient", help="How to steer.")]
-Model = Annotated[str, typer.Option(metavar="NAME_OR_PATH", help="A model's name, a hub name or a folder.")]
+Model = Annotated[
+    str,
+    typer.Option(
+        metavar="NAME_OR_PATH",
+        help="t5 is quick. careful, lm and lm:HUB_NAME are slower, and follow instructions. Or another name or folder.",
+    ),
+]
 Avoid = Annotated[list[str] | None, typer.Option(metavar="WORD", help="A word never to suggest. Repeatable.")]
-Note = Annotated[str, typer.Option(help="Who and where the draft is about.")]
-Instruction = Annotated[str, typer.Option(metavar="TEXT", help='What to do, such as "decline politely".')]
+Note = Annotated[str, typer.Option(metavar="TEXT", help="Who and where the draft is about.")]
+Instruction = Annotated[
+    str, typer.Option(metavar="TEXT", help='What to do, such as "decline politely". Use it with --model careful.')
+]
 Spelling = Annotated[str, typer.Option(metavar="auto|us|uk", help="How to spell. With auto, as the draft does.")]
 Goal = Annotated[
-    str | None, typer.Option(metavar="rephrase|shorter|longer|simpler|correct", help="What the rewrite is for.")
+    str | None,
+    typer.Option(
+        metavar="rephrase|shorter|longer|simpler|correct", help="What the rewrite is for. Use it with --model careful."
+    ),
 ]
 KeepClaims = Annotated[
     bool, typer.Option(help="Whether the rewrite must say the same things, or may turn praise into blame.")
@@ -83,13 +97,9 @@ def fill(
         return
     document = Document(draft, file, out, tracked)
     request = _checked(options | {"draft": document.text})
-    done = 0
-    for progress in common.open_engine().stream(request):
-        if done < progress.done < progress.total:
-            done = progress.done
-            print(f"Filled {done} of {progress.total} blanks.", file=sys.stderr)
-    print_result(progress.result, as_json)
-    document.save(progress.result)
+    result = _follow(common.open_engine().stream(request), "Filled {} of {} blanks.")
+    print_result(result, as_json)
+    document.save(result)
 
 
 def rewrite(
@@ -124,9 +134,19 @@ def rewrite(
     options = _options(context)
     document = Document(draft, file, out, tracked)
     request = validate(FillRequest, options | {"draft": document.text})
-    result = common.open_engine().rewrite(request)
-    print_result(result, as_json)
+    result = _follow(common.open_engine().stream_rewrite(request), "Rewrote {} of {} passages.")
+    print_result(result, as_json, rewritten=True)
     document.save(result)
+
+
+def _follow(stream: Iterator[Progress], message: str) -> FillResult:
+    """Reports the progress on standard error, and returns the whole result."""
+    done = 0
+    for progress in stream:
+        if done < progress.done < progress.total:
+            done = progress.done
+            print(message.format(done, progress.total), file=sys.stderr)
+    return progress.result
 
 
 def _options(context: typer.Context) -> dict[str, Any]:
@@ -162,7 +182,9 @@ def _fill_batch(path: Path, options: dict[str, Any]) -> None:
 
 
 def _batch_lines(path: Path) -> Iterator[tuple[int, bytes]]:
-    lines = read_bytes(path).splitlines()
+    data = read_bytes(path)
+    # Lines are decoded one by one, so that a bad character costs only its own line.
+    lines = (decode(data, str(path)).encode() if is_utf16(data) else data).splitlines()
     return ((number, line) for number, line in enumerate(lines, 1) if line.strip())
 
 

@@ -6,19 +6,20 @@ from rich.console import Console
 from rich.text import Text
 
 from app.cli.common import print_json, printable
-from core.base.schema import Candidate, FillResult
+from core.base.schema import CAREFUL_MODEL, DEFAULT_MODEL, Candidate, FillResult
 
 WHOLE_DRAFT_CHARACTERS = 600
 CONTEXT_CHARACTERS = 40
 
 
-def print_result(result: FillResult, as_json: bool) -> None:
+def print_result(result: FillResult, as_json: bool, rewritten: bool = False) -> None:
     if as_json:
         print_json(result.model_dump(mode="json"))
         return
     console = Console(soft_wrap=True)
-    for title, candidates in (("Unmodified", result.unmodified), ("Steered", result.steered)):
-        if candidates:
+    plain = "Rewritten" if rewritten and not result.steered else "Unmodified"
+    for title, candidates in ((plain, result.unmodified), ("Steered", result.steered)):
+        if candidates and result.blanks:
             console.print(Text(title, style="bold"))
             for rank, candidate in enumerate(candidates, 1):
                 console.print(Text.assemble(f"{rank}. ", *_text(result, candidate), (_scores(candidate), "dim")))
@@ -29,6 +30,8 @@ def print_result(result: FillResult, as_json: bool) -> None:
             console.print()
     for note in result.notes:
         console.print(Text(printable(f"Note: {note}")))
+    if any("careful model" in note for note in result.notes) and result.settings.get("model") == DEFAULT_MODEL:
+        console.print(Text(f"To use that model, add --model {CAREFUL_MODEL}."))
     console.print(Text(f"Seed {result.seed}, {result.seconds:.1f} s", style="dim"))
 
 

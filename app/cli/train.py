@@ -7,6 +7,7 @@ import typer
 from rich.console import Console
 from rich.progress import Progress
 
+from app.cli.columns import Column, FirstRow, choosing
 from core.base.schema import validate
 from core.training.plan import FULL_LEARNING_RATE, LORA_LEARNING_RATE, TrainingPlan
 
@@ -39,6 +40,8 @@ def train(
     validation_examples: Annotated[int, typer.Option(help="Examples in each.")] = _DEFAULTS["validation_examples"],
     patience: Annotated[int, typer.Option(help="Stop after this many without a gain.")] = _DEFAULTS["patience"],
     seed: int = _DEFAULTS["seed"],
+    column: Column = None,
+    first_row: FirstRow = None,
 ) -> None:
     """Train an infilling model on your own texts. Then use it with --model FOLDER."""
     asked = {
@@ -63,7 +66,11 @@ def train(
     from core.training.run import run
 
     console = Console(stderr=True, highlight=False)
-    with Progress(console=console, disable=not console.is_terminal, transient=True) as bar:
+    with (
+        choosing(column, first_row) as choice,
+        Progress(console=console, disable=not console.is_terminal, transient=True) as bar,
+    ):
+        plan.columns = choice
         task = bar.add_task("Starting", total=plan.tokens)
 
         def report(history: "History") -> None:

@@ -1,5 +1,6 @@
 """Works out which column of a table is which, from its header or from the user's choice."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -153,7 +154,9 @@ class Columns:
             listed = (f"{number} “{_short(cell, 30)}”" for number, cell in enumerate(cells[:_LISTED_COLUMNS], 1))
             more = ", …" * (len(cells) > _LISTED_COLUMNS)
             advice.append(f"The {'fields are' if top.keyed else 'columns begin with'} {', '.join(listed)}{more}.")
-        if self._chosen.keys().isdisjoint(missing):
+        if len(cells) == 1 and len(self.missing(names_in(re.split("[,;\t]", cells[0])))) < len(missing):
+            advice.append("Each row is in a single cell. Split it, as a spreadsheet's Text to Columns does.")
+        elif self._chosen.keys().isdisjoint(missing):
             place = "Every object" if top.keyed else "A header row"
             advice.append(f"{place} should name {' and '.join(missing)}.")
         return NoHeader(line, cause, " ".join(advice), self._preview(top))

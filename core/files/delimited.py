@@ -39,7 +39,8 @@ def delimited(text: str, name: str, columns: Columns) -> Iterator[Record]:
     names = columns.renamed(header, max(above, 1), top)
     for number, cells in _without_rules(split_rows(text, name, delimiter, above), delimiter):
         if any(cell.strip() for cell in cells[len(header) :]):
-            raise BadRow(name, number, f"more cells than the header. Put quotes around text that holds {delimiter!r}.")
+            advice = f"Put quotes around text that holds {delimiter!r}, and give every column a name."
+            raise BadRow(name, number, f"more cells than the header. {advice}")
         if is_data(cells, header):
             yield columns.record(number, zip(names, map(unescaped, cells), strict=False), name)
 

@@ -1,6 +1,5 @@
 """Opening and saving .txt, .md and .docx files. Given the original file, a save differs only where the text does."""
 
-import codecs
 import re
 from collections.abc import Callable, Sequence
 from pathlib import PurePath
@@ -8,7 +7,7 @@ from pathlib import PurePath
 from core.base import limits
 from core.base.errors import InkfillError
 from core.files.diff import TextChange, pair_lines
-from core.files.texts import decode
+from core.files.encodings import decode, encode_like
 from core.files.word import saving
 from core.files.word.package import Package, empty_document
 from core.files.word.pieces import text_of
@@ -47,7 +46,7 @@ def save_document(
     """The bytes of the file `name`.
 
     `original` is the file that was opened. It gives a .docx its formatting, and a text file its line ends and
-    byte-order mark. It is ignored when a text file is saved as .docx, or the other way round.
+    encoding. It is ignored when a text file is saved as .docx, or the other way round.
 
     `changes` lead from the original's text to `text`. Without them, the two texts are compared. With `tracked`, a .docx
     records them as tracked changes. `warn` is told of whatever could not be saved as it was typed.
@@ -117,5 +116,4 @@ def _save_text(text: str, name: str, original: bytes | None) -> bytes:
                 saved[j] = old_lines[i]
             if i < len(old_ends) and j < len(ends):
                 ends[j] = old_ends[i]
-    mark = codecs.BOM_UTF8 if original and original.startswith(codecs.BOM_UTF8) else b""
-    return mark + "".join(line + end for line, end in zip(saved, [*ends, ""], strict=True)).encode()
+    return encode_like(original or b"", "".join(line + end for line, end in zip(saved, [*ends, ""], strict=True)))

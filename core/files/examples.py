@@ -59,7 +59,7 @@ def read_examples(data: bytes, name: str, choice: ColumnChoice | None = None) ->
                 raise
             records = _sheet_without_header(data, name, no_header)
         return _labelled(records, name)
-    if data.startswith((b"PK\x03\x04", b"%PDF", b"\xd0\xcf\x11\xe0")):
+    if suffix == ".docx":
         raise InkfillError(f"{name} cannot hold labelled examples. Save them as .csv or .xlsx, or paste them.")
     return pasted_examples(tables.decode(tables.gunzip(data, name), name), name, choice)
 

@@ -1,10 +1,11 @@
-"""Tables as JSON objects, which may be one to a line, spread over several lines, or in an array."""
+"""Tables as JSON objects, which may be one to a line, spread over several lines, in an array, or within one object."""
 
 import io
 import json
 import re
 from collections.abc import Iterator
 from itertools import chain, islice
+from typing import Any
 
 from core.files.columns import Columns, Top, names_in
 from core.files.rows import ROWS_ABOVE_HEADER, BadRow, Record, unfenced
@@ -19,25 +20,61 @@ def json_objects(text: str, name: str, columns: Columns) -> Iterator[Record]:
     rows = [(number, [_cell(fields.get(key)) for key in keys]) for number, fields in first]
     top = Top(name, [(0, keys), *rows], keyed=True)
     headers: dict[tuple[str, ...], list[str]] = {}
+    lacking = set(columns.missing([]))
+    held: list[Record] = []  # Until every column has been seen, the fault may be in a name and not in a row.
     for number, fields in chain(first, objects):
         if (header := tuple(fields)) not in headers:
             headers[header] = columns.renamed(header, number, top)
+            lacking &= set(columns.missing(header))
         cells = dict(zip(headers[header], fields.values(), strict=True))
         for column in columns.wanted:
             if isinstance(cells.get(column), list | dict):
                 raise BadRow(name, number, f"{column} must be one name or number, or one text, and not a list.")
-        yield columns.record(number, ((key, _cell(cell)) for key, cell in cells.items()), name)
-    if first and columns.missing(seen := list(dict.fromkeys(chain(*headers)))):
-        raise columns.no_header(first[0][0], seen, top)
+        held.append(columns.record(number, ((key, _cell(cell)) for key, cell in cells.items()), name))
+        if not lacking:
+            yield from held
+            held.clear()
+    if held:
+        raise columns.no_header(first[0][0], list(dict.fromkeys(chain(*headers))), top)
 
 
 def _objects(text: str, name: str, columns: Columns) -> Iterator[tuple[int, dict[str, object]]]:
     """Labelling tools save a label as a list of one, which stands for its item."""
-    for number, value in _json_values(text, name, columns):
+    values = _json_values(text, name, columns)
+    start = list(islice(values, 2))
+    if len(start) == 1 and isinstance(whole := start[0][1], dict):
+        start = [(start[0][0], row) for row in _rows_in(whole, columns)]
+    for number, value in chain(start, values):
         if not isinstance(value, dict):
             raise _not_json(name, number, columns)
         cells = (cell[0] if isinstance(cell, list) and len(cell) == 1 else cell for cell in value.values())
         yield number, dict(zip(names_in(value), cells, strict=True))
+
+
+def _rows_in(whole: dict[str, Any], columns: Columns) -> list[object]:
+    """The rows of a file that is one object: a table in one of the shapes that pandas writes, or else a single row."""
+    nested = {key: value for key, value in whole.items() if isinstance(value, list | dict)}
+    if len(columns.missing(names_in(whole.keys() - nested.keys()))) < len(columns.missing([])):
+        return [whole]
+    names, data = whole.get("columns"), whole.get("data")
+    if (
+        isinstance(names, list)
+        and isinstance(data, list)
+        and all(isinstance(row, list) and len(row) == len(names) for row in data)
+    ):
+        return [dict(zip(map(str, names), row, strict=True)) for row in data]
+    lists = [each for each in nested.values() if isinstance(each, list) and each and isinstance(each[0], dict)]
+    if len(lists) == 1:
+        return list(lists[0])
+    by_row = {key: dict(enumerate(each)) if isinstance(each, list) else each for key, each in nested.items()}
+    if not by_row or len(nested) < len(whole):
+        return [whole]
+    if all(key.isdecimal() for key in whole):
+        return list(whole.values())
+    rows = next(iter(by_row.values())).keys()
+    if any(each.keys() != rows for each in by_row.values()):
+        return [whole]
+    return [{key: each[row] for key, each in by_row.items()} for row in rows]
 
 
 def _cell(value: object) -> str:

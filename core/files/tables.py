@@ -14,11 +14,12 @@ from core.base import limits
 from core.base.errors import InkfillError
 from core.files.columns import ColumnChoice, Columns, NoHeader, Top, is_data, names_in
 from core.files.delimited import delimited
+from core.files.encodings import decode
 from core.files.json_rows import json_objects
 from core.files.rows import ROWS_ABOVE_HEADER, BadRow, Record, check_characters, suffix, unescaped
 from core.files.workbooks import sheets
 
-__all__ = ["BadRow", "ColumnChoice", "Columns", "Record", "check_characters", "suffix"]
+__all__ = ["BadRow", "ColumnChoice", "Columns", "Record", "check_characters", "decode", "suffix"]
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl", ".ndjson", ".json")
 
@@ -50,13 +51,6 @@ def gunzip(data: bytes, name: str) -> bytes:
     if len(data) > limits.TEXTS_BYTES:
         raise InkfillError(f"{name} is over the limit of {limits.TEXTS_BYTES // 10**6} MB. Split it.")
     return data
-
-
-def decode(data: bytes, name: str) -> str:
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise InkfillError(f"{name} is not UTF-8 text. Save it as UTF-8 and try again.") from None
 
 
 def _workbook(data: bytes, name: str, columns: Columns) -> Iterator[Record]:

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,10 +11,13 @@ from pathlib import Path
 from core.base import limits
 from core.base.errors import InkfillError
 from core.files import tables
+from core.files.delimited import delimited
 from core.files.tables import BadRow, ColumnChoice, Columns, Record, decode
 
 _SINGULAR = ("sentence", "example", "review", "comment", "message", "passage", "content", "abstract")
 TEXT_NAMES = ("texts", "body", *_SINGULAR, *(f"{name}s" for name in _SINGULAR))
+# Excel gives a table with tabs the ending .txt.
+_TAB_HEADER = re.compile(r'(?=[^\r\n]*\t)(?:[^\t\r\n]*+\t)*?"?text"?(?:[\t\r\n]|$)', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -29,11 +33,13 @@ def read_rows(path: Path, choice: ColumnChoice | None = None) -> list[Row]:
 
 def parse_rows(data: bytes, name: str, choice: ColumnChoice | None = None) -> list[Row]:
     """As `read_rows`, for the content of a file called `name`."""
+    columns = Columns(["text"], ["label"], {"text": TEXT_NAMES}, choice)
     if tables.suffix(name) in tables.SUFFIXES:
-        records = tables.records(data, name, Columns(["text"], ["label"], {"text": TEXT_NAMES}, choice))
-        rows = [row_of(record, name) for record in records]
+        rows = [row_of(record, name) for record in tables.records(data, name, columns)]
+    elif _TAB_HEADER.match(text := decode(tables.gunzip(data, name), name)) or choice:
+        rows = [row_of(record, name) for record in delimited(text, name, columns)]
     else:
-        rows = [Row(line) for _, line in lines_of(decode(tables.gunzip(data, name), name), name)]
+        rows = [Row(line) for _, line in lines_of(text, name)]
     if not rows:
         raise InkfillError(f"{name} holds no text.")
     return rows

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from core.base.errors import InkfillError
+from core.files.columns import ColumnChoice
 from core.files.documents import SUFFIXES, open_document
 from core.files.texts import decode, read_bytes, read_rows
 from core.text.draft import hide_markup
@@ -11,10 +12,10 @@ from core.text.sentences import sentences
 from core.training.masking import PASSAGE_WORDS
 
 
-def read_passages(path: Path) -> list[str]:
+def read_passages(path: Path, choice: ColumnChoice | None = None) -> list[str]:
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
-        return [row.text for row in read_rows(path)]
+        return [row.text for row in read_rows(path, choice)]
     data = read_bytes(path)
     text = open_document(data, path.name) if suffix == ".docx" else decode(data, str(path))
     passages: list[list[str]] = [[]]

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from core.base.schema import DEFAULT_MODEL, Input
+from core.files.columns import ColumnChoice
 from core.training.masking import MAX_HOLES, USUAL, Masking
 
 LORA_LEARNING_RATE = 1e-3
@@ -29,6 +30,7 @@ class TrainingPlan(Input):
     validation_examples: int = Field(default=96, ge=1, le=100_000)
     patience: int = Field(default=3, ge=1)
     seed: int = Field(default=0, ge=0, lt=2**63)
+    columns: ColumnChoice | None = Field(default=None, repr=False)
 
     @model_validator(mode="after")
     def _a_share_a_file(self) -> Self:

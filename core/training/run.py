@@ -11,6 +11,7 @@ from accelerate import Accelerator, DistributedDataParallelKwargs
 
 from core.base.errors import InkfillError
 from core.base.settings import Settings
+from core.files.columns import ColumnChoice
 from core.infillers.registry import FAMILIES, identify
 from core.networks.adapter import FILE_NAME
 from core.networks.device import watching_memory
@@ -68,9 +69,9 @@ def run(plan: TrainingPlan, folder: Path, report: Callable[[History], None]) -> 
 
 
 def _sources(plan: TrainingPlan) -> tuple[list[TextSource], list[TextSource]]:
-    training = _read(plan.data, plan.share)
+    training = _read(plan.data, plan.share, plan.columns)
     if plan.valid:
-        return training, _read(plan.valid, plan.share if len(plan.valid) == len(plan.data) else [])
+        return training, _read(plan.valid, plan.share if len(plan.valid) == len(plan.data) else [], plan.columns)
     passages = [(source.name, text) for source in training for text in dict.fromkeys(source.texts)]
     if len(passages) < _LEAST_PASSAGES:
         raise InkfillError(
@@ -86,10 +87,10 @@ def _sources(plan: TrainingPlan) -> tuple[list[TextSource], list[TextSource]]:
     return part(False), part(True)
 
 
-def _read(paths: Sequence[Path], shares: Sequence[float]) -> list[TextSource]:
+def _read(paths: Sequence[Path], shares: Sequence[float], choice: ColumnChoice | None) -> list[TextSource]:
     """Without shares, every passage is as likely as any other."""
     sources = []
     for index, path in enumerate(paths):
-        texts = read_passages(path)
+        texts = read_passages(path, choice)
         sources.append(TextSource(str(path), texts, shares[index] if shares else len(texts)))
     return sources

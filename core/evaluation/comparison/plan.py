@@ -6,6 +6,7 @@ from pydantic import Field
 
 from core.base.schema import Input
 from core.evaluation.comparison.tasks import WORDS
+from core.files.columns import ColumnChoice
 
 MOST_TEXTS = 5_000
 MOST_SYSTEMS = 30
@@ -22,4 +23,5 @@ class ComparisonPlan(Input):
     judge_data: Path | None = None
     ablations: bool = False
     sweeps: list[str] = []
+    columns: ColumnChoice | None = None
     seed: int = Field(default=0, ge=0, lt=2**62)

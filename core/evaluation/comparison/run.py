@@ -38,8 +38,8 @@ def evaluate(
     folder, task = Folder(out), design.task
     if task.kind != WORDS and not has_research_extra():
         raise InkfillError(f"The task {task} needs {RESEARCH_EXTRA}.")
-    rows = read_rows(plan.data)
-    judge_rows = read_rows(plan.judge_data) if plan.judge_data else rows
+    rows = read_rows(plan.data, plan.columns)
+    judge_rows = read_rows(plan.judge_data, plan.columns) if plan.judge_data else rows
     settings = _settings(plan, design, rows, judge_rows)
     folder.check(settings)
 

@@ -39,7 +39,7 @@ class FakeEngine:
             notes=["A [bold]note."],
             seed=7,
             seconds=0.1,
-            settings={},
+            settings={"model": request.model},
             versions={},
         )
 
@@ -50,6 +50,10 @@ class FakeEngine:
 
     def rewrite(self, request):
         return self.fill(request, [(0, request.draft.index(" "))])
+
+    def stream_rewrite(self, request):
+        result = self.rewrite(request)
+        return (Progress(done=done, total=2, result=result) for done in (1, 2))
 
     def score(self, name, texts):
         return ({"down": 0.2, "up": 0.8} if "good" in text else {"down": 0.7, "up": 0.3} for text in texts)

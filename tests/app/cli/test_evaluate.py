@@ -158,6 +158,12 @@ def test_without_an_attribute_models_are_unmodified_and_there_is_no_accuracy(eva
     assert not any(request.attributes for request in engine.requests)
 
 
+def test_unclear_columns_can_be_chosen(evaluate):
+    Path("de.jsonl").write_text(Path("data.jsonl").read_text().replace('"text"', '"Satz"'))
+    assert "--column text=FIELD" in evaluate("t5", data="de.jsonl").err
+    assert len(evaluate("t5", "--column", "text=Satz", "--limit", 3, data="de.jsonl").outputs) >= 3
+
+
 def test_unlabelled_texts_are_steered_to_the_discriminators_label(evaluate):
     Path("plain.txt").write_text("It was good. Then it was bad.\nSo very bad. Good.\nOne\nA ___ of its own.\n")
     done = evaluate("t5", "--attribute", "mood", "--sentences", 1, data="plain.txt")

@@ -100,6 +100,21 @@ def test_a_goal_or_an_instruction_stands_in_for_an_attribute(inkfill, fake_engin
     assert "'shorter'" in inkfill("rewrite", "Lovely room.", "--goal", "short").err
 
 
+def test_a_rewrite_reports_its_progress_and_names_its_one_column(inkfill, fake_engine):
+    run = inkfill("rewrite", "Lovely room.", "--goal", "shorter", "--model", "careful")
+    assert (run.out.splitlines()[0], run.err) == ("Rewritten", "Rewrote 1 of 2 passages.\n")
+
+
+def test_a_note_about_the_careful_model_says_how_to_get_it(fake_engine, capsys):
+    result = fake_engine.rewrite(FillRequest(draft="Three rooms."))
+    result.blanks, result.notes = [], ["A goal needs the careful model."]
+    print_result(result, as_json=False, rewritten=True)
+    assert capsys.readouterr().out.splitlines()[:2] == [
+        "Note: A goal needs the careful model.",
+        "To use that model, add --model careful.",
+    ]
+
+
 def test_doubts_are_printed_under_their_candidate(fake_engine, capsys):
     result = fake_engine.rewrite(FillRequest(draft="Three rooms."))
     result.unmodified[0].doubts = [Doubt(blank=0, start=0, end=0, kind="number", message="Three was dropped.")]
@@ -115,6 +130,21 @@ def test_out_writes_the_best_candidate_into_a_copy(inkfill, fake_engine):
     inkfill("rewrite", "--file", "a.docx", "--out", "c.docx", "--goal", "shorter", "--track-changes")
     assert f.outline(Path("c.docx").read_bytes()) == ["<ins:clean> <b:___> and <i:___>="]
     assert Path("a.docx").read_bytes() == original
+
+
+def test_out_leaves_alone_a_span_whose_rewrite_would_lose_a_citation(inkfill, fake_engine):
+    original = f.document(f.p("Tides", f.field("CITATION a", "(1)"), " vary."))
+    Path("a.docx").write_bytes(original)
+    assert "keeps “Tides⟦(1)⟧”" in inkfill("rewrite", "--file", "a.docx", "--out", "b.docx", "--goal", "shorter").err
+    assert Path("b.docx").read_bytes() == original
+
+
+def test_utf16_is_read_and_written_back(inkfill, fake_engine):
+    Path("a.txt").write_text("Zoë was ___.", "utf-16")
+    inkfill("fill", "--file", "a.txt", "--out", "b.txt")
+    assert Path("b.txt").read_bytes() == "Zoë was clean.".encode("utf-16")
+    Path("in.jsonl").write_text('{"draft": "Zoë was ___."}\n' * 2, "utf-16")
+    assert inkfill("fill", "--batch", "in.jsonl").out.count("was clean.") == 2
 
 
 @pytest.mark.parametrize(("name", "rest"), [("a.tex", b"_ _ _\r\n"), ("a.md", b"\r\n___\r\n")])

@@ -30,6 +30,12 @@ def test_the_advice_about_columns_works(inkfill, fake_engine):
     assert "WHAT=NAME" in inkfill(*score, "--column", "text").err
 
 
+def test_training_takes_the_chosen_column(inkfill):
+    Path("a.csv").write_text("id,Satz\n1,So good\n2,Poor\n")
+    assert "--column text=NAME" in inkfill("train", "--data", "a.csv", "--out", "m").err
+    assert "the files hold 2" in inkfill("train", "--data", "a.csv", "--out", "m", "--column", "text=Satz").err
+
+
 def test_a_number_saved_with_a_decimal_point_is_the_same_name(inkfill):
     import_rows(inkfill, "1,ours,7,fluency,4\n2.0,ours,Ann,fluency,2\n")
     again = import_rows(inkfill, "1.0,Ours,7.0,fluency,4.0\n2,ours,ann,fluency,2.0\n")

@@ -35,10 +35,20 @@ def shown(path):
     root = etree.parse(path).getroot()
     hidden = root.xpath("//*[*/@*[local-name()='display' and .='none']]/@*[local-name()='name']")
     body = root.find("{*}body")
+    deletions = {each.getparent().get(f"{TEXT}id") for each in body.iter(f"{TEXT}deletion")}
     for each in list(body.iter()):
         if each.tag == f"{TEXT}tracked-changes" or each.get(f"{TEXT}style-name") in hidden:
             each.clear(keep_tail=True)
-    return "".join("".join(body.itertext()).split())
+        elif etree.QName(each).localname == "frame":
+            each.clear(keep_tail=True)
+            each.text = "□"
+    texts, deleting = [], set()
+    for event, each in etree.iterwalk(body, ("start", "end")):
+        if event == "start" and (change := each.get(f"{TEXT}change-id")) in deletions:
+            (deleting.add if each.tag == f"{TEXT}change-start" else deleting.discard)(change)
+        if not deleting:
+            texts.append((each.text if event == "start" else each.tail) or "")
+    return "".join("".join(texts).split())
 
 
 def main():

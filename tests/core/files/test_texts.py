@@ -45,7 +45,8 @@ def test_a_label_may_be_a_number(read):
     [
         ("a.txt", "\n \n", "holds no text"),
         ("a.txt", "café".encode("cp1252"), "not UTF-8"),
-        ("a.txt", "one".encode("utf-16-le"), "line 1: a character is broken"),
+        ("a.txt", "one".encode("utf-16-le"), "not UTF-8"),
+        ("a.txt", b"one\0", "line 1: a character is broken"),
         ("a.txt.gz", "plain", "Could not read"),
         ("a.csv", "stars,label\na,b", "no column is called text"),
         ("a.csv", "text,Text\na,b", "two columns"),

@@ -216,6 +216,7 @@ def test_an_instruction_is_neither_empty_nor_too_long(instruction, cause):
         ("He said `wait' and ___, then `go'. Call `a___b` or `x = 'a' `.", "phrase"),
         ("```Wait,' she said.''\nIt was ___.", "phrase"),
         (r"\item[word] We set $x[mask] = 1$ and it was \emph{___}, at $___ or $[word].", "phrase phrase word"),
+        (r"So \(x[mask] = 1\) and \[ y[word] \] hold, \([word]\) \[word] and \(___\).", "word phrase"),
         ("My notes on [[Mask]], ![[word]] and [[Plays|blank]] are ___.", "phrase"),
         ("As in ⟦equation: x[mask] ___⟧, it was ___⟦footnote: See Ash.⟧.", "phrase"),
         ("It took approx. ___.", "phrase"),
