@@ -33,7 +33,6 @@ from core.engine.rewording import reword
 from core.engine.rewrite import read_sentences, rewrite_words
 from core.engine.turns import Meter, Turns
 from core.infillers.registry import is_prompted
-from core.networks.device import watching_memory
 from core.steering.guided import WindowRequest, WindowResult
 from core.store import Store
 from core.text.draft import check_blanks, find_blanks
@@ -87,13 +86,15 @@ class Engine:
     ) -> None:
         """Has the model read the draft up to its first blank, or else the caret, so that a fill starts sooner."""
         end = min([blank.start for blank in find_blanks(request.draft)[:1]] or [caret, len(request.draft)])
-        proposer = self._placement.run(partial(self._load, request.model))
-        if isinstance(proposer, AheadReader):
+        self._placement.run(partial(self._read_ahead, request, end, stop, meter))
+
+    def _read_ahead(self, request: FillRequest, end: int, stop: Event | None, meter: Meter, models: Models) -> None:
+        if isinstance(proposer := self._load(request.model, models), AheadReader):
             prose = Prose(request.draft, [(end, end)], ["sentence"], request.note, proposer.profile)
             window = prose.window([OpenBlank(0, "sentence")], [], {})
             # The count is fixed beforehand, since other writers' drafts may push this one out again.
             for _ in range(0, proposer.unread(window), _TOKENS_A_TURN):
-                with self._slow_turn(stop), meter(), watching_memory():
+                with self._slow_turn(stop), meter():
                     proposer.read_ahead(window, _TOKENS_A_TURN, stop)
 
     def rewrite(self, request: FillRequest) -> FillResult:

@@ -132,6 +132,15 @@ def _computes(name: str, precision: str) -> bool:
     return torch.allclose((there @ there).float().log_softmax(-1).cpu(), (x @ x).log_softmax(-1), atol=0.05)
 
 
+def free_gpu_bytes(name: str) -> int:
+    import torch
+
+    if name == "mps":
+        return int(torch.mps.recommended_max_memory() - torch.mps.driver_allocated_memory())
+    torch.cuda.empty_cache()  # what torch holds in reserve would count as used
+    return int(torch.cuda.mem_get_info()[0])
+
+
 @contextmanager
 def watching_memory() -> Iterator[None]:
     """Turns each of the ways in which torch says that a GPU is full into GpuFull."""

@@ -20,6 +20,7 @@ from packaging.requirements import Requirement
 from core.base.schema import FillResult
 from core.base.settings import Settings
 from core.engine.zero_gpu import ON_CPU
+from core.networks import hub
 from core.networks.t5 import checkpoint
 from core.store import Store
 from tests.app.servers import PATIENCE, free_port
@@ -39,7 +40,7 @@ def test_the_front_matter_agrees_with_the_requirements_and_the_model():
     assert {"spaces", "psycopg"} <= set(required)
     assert (ROOT / space["app_file"]).is_file() and len(space["short_description"]) <= 60
     files = dict(line.split() for line in space["preload_from_hub"])[checkpoint.T5_BASE].split(",")
-    assert all(any(Path(file).match(pattern) for file in files) for pattern in checkpoint._FILES)
+    assert all(any(Path(file).match(pattern) for file in files) for pattern in hub._NEEDED)
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="deploying needs a git checkout")

@@ -4,13 +4,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 
 from core.base.settings import Settings
 from core.networks.chat.runtime import Saved
 from core.networks.converted import converted
 from core.networks.hub import ModelFiles
-from core.networks.t5.onnx_runtime import session_options
+from core.networks.t5.onnx_runtime import open_session
 
 GRAPH_VERSION = 1
 """Part of the converted folder's name. Raise it with any change to `onnx_graph`."""
@@ -38,8 +37,7 @@ class OnnxChat:
 
     def __init__(self, files: ModelFiles, settings: Settings) -> None:
         folder = prepare(files, settings.cache)
-        options = session_options(settings.threads)
-        self._session = onnxruntime.InferenceSession(folder / "graph.onnx", options, ["CPUExecutionProvider"])
+        self._session = open_session(folder / "graph.onnx", settings.threads)
         self._embeddings = np.load(folder / "embeddings.npy", mmap_mode="r")
         # The keys and the values of each layer, as [heads, places, d].
         self._cache = {

@@ -22,7 +22,7 @@ _GRAPH = "graph.onnx"
 _UNVERIFIED = re.compile(r"[0-9a-f+]{12,}-\w+-\d+\.onnx")
 
 
-def session_options(threads: int | None) -> onnxruntime.SessionOptions:
+def open_session(graph: Path, threads: int | None) -> onnxruntime.InferenceSession:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads or usable_cores()
@@ -31,28 +31,27 @@ def session_options(threads: int | None) -> onnxruntime.SessionOptions:
     # A thread that spins while it waits for work gains about a tenth on an idle machine. Beside a busy program it
     # makes two threads slower than one.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    return options
+    try:
+        return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # ONNX Runtime's errors share no base class
+        raise InkfillError(
+            f"ONNX Runtime {onnxruntime.__version__} cannot load the converted model, although it is undamaged. "
+            f"Check that memory is free, and try: pip install --upgrade onnxruntime ({error})"
+        ) from None
 
 
 class OnnxRuntime:
     name = "onnxruntime int8 on cpu"
 
     def __init__(self, cache: Path, threads: int | None) -> None:
-        self._cache = cache
-        self._options = session_options(threads)
+        self._cache, self._threads = cache, threads
 
     def compile(self, program: Program, checkpoint: Checkpoint) -> Compiled:
         version = checkpoint.base_version if program is encode else checkpoint.version
         name = f"{version}-{program.__name__}-{GRAPH_VERSION}"
         reason = f"Preparing the model for this CPU ({program.__name__}). This happens once."
         path = converted(self._cache, name, partial(_convert, program, checkpoint), reason) / _GRAPH
-        try:
-            session = onnxruntime.InferenceSession(path, self._options, providers=["CPUExecutionProvider"])
-        except Exception as error:  # ONNX Runtime's errors share no base class
-            raise InkfillError(
-                f"ONNX Runtime {onnxruntime.__version__} cannot load the converted model, although it is undamaged. "
-                f"Check that memory is free, and try: pip install --upgrade onnxruntime ({error})"
-            ) from None
+        session = open_session(path, self._threads)
         return lambda inputs: session.run(None, inputs)
 
     def zeros(self, *shape: int) -> np.ndarray:

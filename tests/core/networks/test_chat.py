@@ -1,5 +1,6 @@
 """The chat runtimes against transformers, the tree of tokens, the memory of prompts, and the vocabulary."""
 
+from functools import partial
 from threading import Event
 
 import numpy as np
@@ -50,6 +51,19 @@ def test_the_int8_runtime_agrees_with_transformers(kind, config, tmp_path):
     got = read_all(OnnxChat(ModelFiles(str(folder)), Settings(cache=tmp_path, threads=1)), [TEXT])
     expected = in_transformers(folder, TEXT)
     assert np.abs(got - expected).mean() < 0.03 < 0.1 * expected.std()
+
+
+def test_each_damaged_or_missing_file_of_a_conversion_has_it_made_again(files, tmp_path):
+    def read():
+        return read_all(OnnxChat(files, Settings(cache=tmp_path, threads=1)), [TEXT])
+
+    expected, sound = read(), {path: path.read_bytes() for path in tmp_path.glob("*/*")}
+    assert {"graph.onnx", "embeddings.npy"} < {path.name for path in sound}
+    for path, content in sound.items():
+        for damage in (partial(path.write_bytes, content[:-64] + bytes([255]) * 64), path.unlink):
+            damage()
+            assert np.array_equal(read(), expected)
+            assert {path: path.read_bytes() for path in tmp_path.glob("*/*")} == sound
 
 
 def test_branches_of_the_tree_see_their_own_text_alone(model, files):

@@ -14,6 +14,7 @@ from core.base.settings import Settings
 from core.engine.engine import Engine
 from core.engine.placement import MOVED
 from core.networks import device
+from core.networks.chat.torch_runtime import TorchChat
 from core.networks.t5.runtime import choose_runtime
 from core.networks.t5.torch_runtime import TorchRuntime
 
@@ -34,15 +35,19 @@ def forget():
     device.usable_cores.cache_clear()
 
 
+def fill_up(*_, **__):
+    raise FULL
+
+
 @pytest.fixture
 def machine(monkeypatch):
     """A computer with a current NVIDIA card and an Apple GPU, whose parts a test can change."""
-    parts = SimpleNamespace(build="cuda", driver=True, listed=True, bf16=True, faults={}, error=0.0)
+    parts = SimpleNamespace(build="cuda", driver=True, listed=True, bf16=True, free=10**9, faults={}, error=0.0)
     to = torch.Tensor.to
 
-    def move(tensor, *target):
-        if target[0] not in ("cuda", "mps"):
-            return to(tensor, *target)
+    def move(tensor, *target, **options):
+        if not target or target[0] not in ("cuda", "mps"):
+            return to(tensor, *target, **options)
         if fault := parts.faults.get(target[1]) or parts.faults.get("all"):
             raise fault
         return to(tensor, target[1]) + parts.error * tensor.sign().to(target[1])
@@ -51,6 +56,7 @@ def machine(monkeypatch):
     monkeypatch.setattr(device, "_torch_build", lambda: parts.build)
     monkeypatch.setattr(device, "_has_nvidia_driver", lambda: parts.driver)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: parts.listed)
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda: (parts.free, 10**9))
     monkeypatch.setattr(torch.cuda, "get_device_name", lambda: "Card")
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: including_emulation or parts.bf16)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
@@ -95,9 +101,6 @@ def test_the_build_of_torch_is_read_without_importing_it():
 
 @pytest.mark.parametrize("when", ["loading", "the second window"])
 def test_a_fill_goes_on_with_the_cpu_when_the_gpu_is_full(tiny, library, tmp_path, monkeypatch, caplog, when):
-    def fill_up(*_, **__):
-        raise FULL
-
     engine = Engine(Settings(cache=tmp_path, device="auto", threads=1), library)
     engine._models.runtime = TorchRuntime("cpu", torch.float32)
     request = FillRequest(draft="The cat" + " [word]," * 6, model=tiny, candidates=1)
@@ -109,6 +112,36 @@ def test_a_fill_goes_on_with_the_cpu_when_the_gpu_is_full(tiny, library, tmp_pat
     assert seen[-1].result.versions["runtime"] == ON_CPU and MOVED in seen[-1].result.notes
     later = engine.fill(request)
     assert later.versions["runtime"] == ON_CPU and MOVED not in later.notes and caplog.text.count(MOVED) == 1
+
+
+@pytest.fixture
+def chat_on_gpu(machine, library, folders, tmp_path, monkeypatch):
+    """An engine with that card, and a request for a tiny chat model, which believes that it is on the card."""
+    monkeypatch.setattr("core.networks.chat.torch_runtime.torch_device", lambda _: torch.device("cpu"))
+    request = FillRequest(draft="The cat [word], and then [word].", model=folders["lm"], candidates=1, seed=0)
+    return Engine(Settings(cache=tmp_path, threads=1), library), request
+
+
+@pytest.mark.parametrize(
+    ("parts", "runtime"), [({}, "torch bfloat16"), ({"bf16": False}, "torch float16"), ({"free": 1_000}, ON_CPU)]
+)
+def test_a_chat_model_takes_the_proved_precision_or_alone_goes_to_the_cpu(chat_on_gpu, machine, caplog, parts, runtime):
+    vars(machine).update(parts)
+    engine, request = chat_on_gpu
+    assert engine.fill(request).versions["runtime"].startswith(runtime)
+    assert ("of the GPU's memory" in caplog.text) == (runtime == ON_CPU)
+    assert engine._models.runtime.name.endswith("on cuda")
+
+
+@pytest.mark.parametrize("when", ["__init__", "run", "reading ahead"])
+def test_a_chat_model_goes_on_with_the_cpu_when_the_gpu_is_full(chat_on_gpu, monkeypatch, caplog, when):
+    engine, request = chat_on_gpu
+    monkeypatch.setattr(TorchChat, "__init__" if when == "__init__" else "run", fill_up)
+    if when == "reading ahead":
+        engine.read_ahead(request, 0)
+    result = engine.fill(request)
+    assert result.versions["runtime"] == ON_CPU and caplog.text.count(MOVED) == 1
+    assert (MOVED in result.notes) == (when != "reading ahead")
 
 
 def test_other_failures_are_not_taken_for_a_full_gpu():
