@@ -23,7 +23,7 @@ from core.text.template import Example
 _LATER_LEAD = 0.7  # how much less often each further lead is built on, in nats
 _LIKENESS_PUSH = 9.0
 _UNRELATED = 0.15  # the cosine of two words that have nothing to do with each other
-_TOKENS_A_FILL = {"word": 40, "phrase": 40, "sentence": 40, "paragraph": 160}
+_TOKENS_A_FILL = {"word": 30, "phrase": 30, "sentence": 40, "paragraph": 120}
 """A column's budget for a blank, over all its attempts, for each fill that is drawn. Ordinary blanks need less."""
 
 

@@ -137,14 +137,15 @@ def _with_options(blank: Blank, options: BlankOptions) -> Blank:
 
 
 def _check_lengths(blank: Blank, index: int, options: BlankOptions) -> None:
-    least = options.min_words or 0
-    if blank.kind == "word" and least > 1 + sum(len(keyword.split()) for keyword in blank.keywords):
-        raise InkfillError(
-            f"The length of blank {index + 1} contradicts its kind: a word cannot be {least} words long. "
-            "Make it a phrase, or lower its least length.",
-            "nothing-fits",
-            [index],
-        )
+    least, most = options.min_words, options.max_words
+    given = sum(len(keyword.split()) for keyword in blank.keywords)
+    if least and blank.kind == "word" and least > 1 + given:
+        fault = f"its kind: a word cannot be {least} words long. Make it a phrase, or lower its least length"
+    elif most and most < given:
+        fault = f"its keywords, which alone are {given} words. Remove one, or allow more words"
+    else:
+        return
+    raise InkfillError(f"The length of blank {index + 1} contradicts {fault}.", "nothing-fits", [index])
 
 
 def _check_keywords(blank: Blank, index: int, avoid: Sequence[str]) -> None:

@@ -1,6 +1,8 @@
 """The engine's logic, on a tiny model with random weights: the rules must hold whatever the model says."""
 
+from contextlib import suppress
 from threading import Event, Timer
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
@@ -10,6 +12,8 @@ from core.base import limits
 from core.base.errors import InkfillError, Stopped
 from core.base.lru import empty_caches
 from core.base.schema import FillRequest, validate
+from core.decoding import sampling_proposer
+from core.networks.t5.network import Tree
 
 TEXT = st.text(st.sampled_from(list('ab Z.,\t\r\n"“’*#-é東🙂\0\1')), max_size=12)
 BLANK = st.sampled_from(["___", "[word]", "[phrase]", "<mask>", "[sentence]", "[phrase: rain]"])
@@ -38,6 +42,20 @@ def test_a_seed_gives_one_result_cached_or_not(fill):
     empty_caches()
     assert first.unmodified == cached.unmodified == fill("The ___ sat on the ___.").unmodified
     assert first.unmodified != fill("The ___ sat on the ___.", seed=1).unmodified
+
+
+def test_a_blank_whose_fills_do_not_end_costs_little_more_than_its_budget(fill, monkeypatch):
+    def tokens_read():
+        empty_caches()
+        with mock.patch.object(Tree, "grow", autospec=True, side_effect=Tree.grow) as grow, suppress(InkfillError):
+            fill("The cat sat on [phrase].", options={0: {"min_words": 80}})
+        return sum(len(call.args[2]) for call in grow.call_args_list)
+
+    monkeypatch.setitem(sampling_proposer._TOKENS_A_FILL, "phrase", 5)
+    bounded = tokens_read()
+    monkeypatch.setitem(sampling_proposer._TOKENS_A_FILL, "phrase", 10**6)
+    # 32 fills are drawn. After that, each of at most three attempts has three beams of at most 131 tokens.
+    assert bounded <= 32 * (5 + 1) + 3 * 3 * 131 < tokens_read()
 
 
 def test_120_blanks_stream_in_order(tiny_engine, tiny):
@@ -92,6 +110,9 @@ def test_a_note_says_when_keywords_are_missing(fill):
         ({"attributes": ["mood:sad"]}, "no attribute called 'mood'"),
         ({"attributes": ["sentiment:negative=nan"]}, "must be a number"),
         ({"relevance": 7}, "relevance: input should be less than or equal to 1"),
+        ({"draft": "It was [word].", "options": {0: {"min_words": 80}}}, "a word cannot be 80 words long"),
+        ({"draft": "It was [phrase: heavy rain].", "options": {0: {"max_words": 1}}}, "contradicts its keywords"),
+        ({"options": {0: {"min_words": 3, "max_words": 2}}}, "min_words is above max_words"),
         ({"locked": {3: "x"}}, "locked names blank 3"),
         ({"draft": "It was [phrase: rain].", "avoid": ["Rain"]}, "never to suggest"),
         ({"method": "gradient", "model": "bert"}, "no history for gradient steering"),
