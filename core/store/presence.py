@@ -55,4 +55,6 @@ def _lock_postgres(database: Database, alone: bool) -> Callable[[], None] | None
         with suppress(*errors):
             connection.close()
 
-    return release if taken else release()
+    if not taken:
+        release()
+    return release if taken else None

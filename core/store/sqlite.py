@@ -1,5 +1,6 @@
 """What is particular to SQLite."""
 
+import os
 import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
@@ -12,7 +13,7 @@ _FEW_PAGES = 256
 
 
 def connect(path: Path, lock_wait: int, **options: object) -> Engine:
-    url = URL.create("sqlite", database=str(path))
+    url = URL.create("sqlite", database=os.fspath(path))
     engine = create_engine(url, connect_args={"timeout": lock_wait}, max_overflow=-1, **options)
     event.listen(engine, "connect", _configure)
     event.listen(engine, "begin", _begin)

@@ -152,6 +152,13 @@ def test_a_database_that_cannot_be_made(home):
         Store.open(Settings())
 
 
+def test_what_is_not_a_path_makes_no_database(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(TypeError):
+        Database.open_file(None)
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_file_that_is_no_database(home):
     home.mkdir()
     (home / FILE_NAME).write_text("Notes for chapter one. " * 20)
