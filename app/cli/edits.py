@@ -1,6 +1,7 @@
 """`inkfill edits`. Whoever can read the data folder owns it, so these commands see every writer's edits."""
 
 import json
+import re
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -33,10 +34,11 @@ def list_edits(
             print(", " * bool(index) + json.dumps(edit.as_json()), end="")
         print("]")
         return
-    edit = None
+    found = False
     for edit in edits:
-        print(_summary(edit))
-    if not edit:
+        print(_summary(edit, search))
+        found = True
+    if not found:
         print("No edit matches." if search else "No edits yet. Accept a fill in the editor.", file=sys.stderr)
 
 
@@ -67,8 +69,11 @@ def delete(id: Annotated[int, typer.Argument(metavar="ID", help="As `inkfill edi
     print(f"Deleted edit {id}.", file=sys.stderr)
 
 
-def _summary(edit: Edit) -> str:
-    start = max(0, min(edit.spans[0][0], len(edit.text)) - 30)
+def _summary(edit: Edit, search: str) -> str:
+    """Shows the text around the first word of the search, or else around the first fill."""
+    words = search.split()
+    match = re.search(re.escape(words[0]), edit.text, re.IGNORECASE) if words else None
+    start = max(0, min(match.start() if match else edit.spans[0][0], len(edit.text)) - 30)
     text = one_line(("…" if start else "") + edit.text[start : start + 500], 80)
     target = one_line(",".join(edit.attributes)) or "-"
     return f"{edit.id:>4}  {edit.created_at.astimezone():%Y-%m-%d %H:%M}  {edit.source:<10}  {target}  {text}"

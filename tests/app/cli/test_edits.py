@@ -20,6 +20,13 @@ def test_list(inkfill):
     assert len(inkfill("edits", "list", "--limit", 1).out.splitlines()) == 1
 
 
+def test_a_match_shows_the_word_even_far_from_the_fill(inkfill, store):
+    draft = "It was ___. " + "The tide came in. " * 40 + "A Zebra grazed."
+    store.edits.add(store.local_writer, AcceptRequest(draft=draft, fills=["cold"], source="edited"))
+    [line] = inkfill("edits", "list", "--search", "zebra cold").out.splitlines()
+    assert line.endswith("A Zebra grazed.")
+
+
 def test_delete(inkfill):
     assert inkfill("edits", "delete", 2).status == 0
     assert [edit["id"] for edit in json.loads(inkfill("edits", "list", "--json").out)] == [1]
