@@ -2,8 +2,9 @@
 
 from sqlalchemy import text
 
-from core.base.errors import InkfillError
 from core.store import Store
+from core.store.database import DamagedDatabase
+from core.store.soundness import check_rows
 
 
 def examine(store: Store) -> str:
@@ -20,5 +21,6 @@ def examine(store: Store) -> str:
             orphan = session.scalar(text("PRAGMA foreign_key_check"))
             fault = orphan and f"a row of {orphan} refers to one that is missing"
     if fault:
-        raise InkfillError(f"The database is damaged: {fault}. Restore a backup, as docs/storage.md describes.")
+        raise DamagedDatabase(fault)
+    check_rows(database)
     return f"SQLite {version}, migration {migration}, {size / 1e6:,.1f} MB, takes writes, passes its integrity check"

@@ -47,3 +47,11 @@ def test_each_problem_is_named_and_hides_nothing_else(inkfill, fake_engine, home
     assert (run.status, report["problems"], fake_engine.opened) == (1, ["disk", "database"], 0)
     assert "nearly full" in report["disk"] and "1 damaged" in report["converted"]
     assert "damaged" in report["database"] or "malformed" in report["database"]
+
+
+def test_damage_inside_a_text_is_found(inkfill, fake_engine, store, home):
+    store.drafts.create(store.local_writer, "Tale", "The tide came in.")
+    file = home / FILE_NAME
+    file.write_bytes(file.read_bytes().replace(b"The tide", bytes(8)))
+    report = json.loads(inkfill("doctor", "--no-fill", "--json").out)
+    assert "database" in report["problems"] and "`inkfill restore`" in report["database"]
