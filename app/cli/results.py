@@ -36,8 +36,9 @@ def print_result(result: FillResult, as_json: bool, rewritten: bool = False) -> 
 
 
 def _scores(candidate: Candidate) -> str:
-    relevance = "" if candidate.relevance is None else f"relevance {candidate.relevance:.2f}, "
-    return f"  ({relevance}fluency {candidate.fluency:.2f})"
+    scores = {"relevance": candidate.relevance, "fluency": candidate.fluency}
+    known = ", ".join(f"{name} {score:.2f}" for name, score in scores.items() if score is not None)
+    return known and f"  ({known})"
 
 
 def _changes(candidate: Candidate) -> list[str]:

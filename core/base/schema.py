@@ -172,7 +172,8 @@ class Candidate(BaseModel):
     text: str
     fills: list[str]
     relevance: float | None
-    fluency: float
+    fluency: float | None
+    """None only from the model `server`, if its server gives no log-probabilities."""
     tokens: list[list[Token]] = []
     """For each blank. Only gradient steering gives them, and without them the field is left out of JSON."""
     doubts: list[Doubt] = []

@@ -3,8 +3,10 @@
 Nothing can push its tokens. The prompt names the target, and the discriminator then ranks what comes back.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from threading import Event
 
 from core.base.errors import InkfillError
@@ -19,6 +21,8 @@ _REWRITE_TEMPERATURE = 0.8
 _TOKENS_A_WORD = 2
 _SPARE_TOKENS = 40  # for a label, and for the words after the blank that show where the fill ends
 _SEEDS = 2**30
+# A server finds control tokens anywhere in a message. These are the first characters of those of the usual families.
+_CONTROL = re.compile(r"<(?=[|｜]|\w+\|>|/?(?:s|think|bos|eos|\w+_of_turn)>)|\[(?=/?(?:INST|SYSTEM_PROMPT)\])")
 
 
 class ServerProposer:
@@ -27,19 +31,23 @@ class ServerProposer:
         self.version, self.runtime = model.version, model.runtime
 
     def propose(self, asks: Sequence[Ask], stop: Event | None = None) -> list[list[Proposal]]:
-        answers = iter(self._model.answer([self._question(ask, lead) for ask in asks for lead in ask.leads], stop))
-        return [self._proposals(ask, [next(answers) for _ in ask.leads]) for ask in asks]
+        """The steered column also asks for the unmodified one's fills, so a question that is repeated is sent once."""
+        questions = [[self._question(ask, lead) for lead in ask.leads] for ask in asks]
+        distinct = list(dict.fromkeys(chain.from_iterable(questions)))
+        answers = dict(zip(distinct, self._model.answer(distinct, stop), strict=True))
+        return [self._proposals(ask, [answers[each] for each in own]) for ask, own in zip(asks, questions, strict=True)]
 
     def _question(self, ask: Ask, lead: Lead) -> Question:
         """The leads share the ask's draws. With no source of chance, there is only the likeliest answer to be had."""
         prompt, random = prompt_for(lead), ask.effort.random
         words = len(prompt.opening.split()) + ask.rules(lead, self.profile).most_words
         tokens = _TOKENS_A_WORD * words + _SPARE_TOKENS
+        turns = tuple(_CONTROL.sub(r"\g<0> ", turn) for turn in prompt.turns)
         if random is None:
-            return Question(prompt.turns, 1, 0.0, 0, tokens)
+            return Question(turns, 1, 0.0, 0, tokens)
         temperature = _REWRITE_TEMPERATURE if ask.blank.rewrite else self.profile.temperatures[ask.blank.kind]
         count = -(-ask.effort.count // len(ask.leads))
-        return Question(prompt.turns, count, temperature, int(random.integers(_SEEDS)), tokens)
+        return Question(turns, count, temperature, int(random.integers(_SEEDS)), tokens)
 
     def _proposals(self, ask: Ask, answers: Sequence[Sequence[Answer]]) -> list[Proposal]:
         """`answers` has those to each lead."""

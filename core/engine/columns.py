@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from core.attributes.reader import Reader
-from core.base.schema import Candidate, Doubt, Token
+from core.base.schema import SERVER_MODEL, Candidate, Doubt, Token
 from core.decoding.rules import straighten
 from core.decoding.windows import OpenBlank, Prose, Window
 from core.engine.brief import Brief
@@ -125,12 +125,17 @@ class Column:
                 text=splice(draft, spans, fills),
                 fills=fills,
                 relevance=so_far.relevance,
-                fluency=round(math.exp(so_far.log_probability / max(so_far.length, 1) / _FLUENCY_SCALE), 4),
+                fluency=self._fluency(so_far),
                 tokens=[so_far.tokens.get(index, []) for index in range(len(spans))] if so_far.tokens else [],
                 doubts=[doubt for blank in rewritten for doubt in self._doubts(blank, so_far.fills.get(blank.index))],
             )
             distinct.setdefault(candidate.text, candidate)
         return list(distinct.values())
+
+    def _fluency(self, so_far: DraftCandidate) -> float | None:
+        if self._brief.request.model == SERVER_MODEL and not so_far.length:
+            return None
+        return round(math.exp(so_far.log_probability / max(so_far.length, 1) / _FLUENCY_SCALE), 4)
 
     def _doubts(self, blank: OpenBlank, fill: str | None) -> list[Doubt]:
         if fill is None:

@@ -137,11 +137,12 @@ class Review:
                 relevances.append(verdict.relevance)
                 if source and source.tokens and source.fills[index] == fill:
                     tokens[index] = source.tokens[index]
+        fluencies = [source.fluency for _, source in versions.values() if source and source.fluency is not None]
         return Candidate(
             text=splice(self._request.draft, self._spans, fills),
             fills=fills,
             relevance=round(fmean(relevances), 4) if relevances else None,
-            fluency=fmean([source.fluency for _, source in versions.values() if source] or [candidate.fluency]),
+            fluency=fmean(fluencies) if fluencies else candidate.fluency,
             tokens=tokens,
             doubts=marks,
         )

@@ -106,7 +106,7 @@ class Chat(Protocol):
 
 
 class Question(NamedTuple):
-    turns: Sequence[str]
+    turns: tuple[str, ...]
     """A system message, and then the user's and the model's turns. The last is the user's."""
     samples: int
     temperature: float

@@ -2,15 +2,18 @@
 
 import json
 from contextlib import closing
+from threading import Event
+from time import sleep
 from types import SimpleNamespace
 
 import pytest
 
 from core.attributes.library import Library
 from core.base.settings import Settings
+from core.engine import careful
 from core.engine.engine import Engine
 from tests.core.mock_hub import NAME, mock_hub
-from tests.core.mock_server import KEY, MockServer
+from tests.core.mock_server import KEY, PATIENCE, MockServer
 from tests.core.stand_in import stand_in
 from tests.core.tiny_families import write_tiny_chat
 
@@ -67,6 +70,49 @@ def test_careful_is_fetched_only_when_asked_for_and_then_reads_ahead(server, hub
     assert run(server, "read-ahead", reading) == ([], {"end": True})
     [(remembered, _)] = (model := engine._models.proposer("careful").model)._prompts
     assert reading["draft"].strip() in "".join(model.vocabulary.pieces[token] for token in remembered)
+
+
+def test_quick_fills_go_on_during_a_fetch_and_a_cancelled_one_resumes(server, hub, set_up, monkeypatch):
+    quick, held, stopped = server.site.backend.engine, Event(), Event()
+    monkeypatch.setattr(quick, "load", set_up(server).load)
+    monkeypatch.setattr(server.site.backend, "engine", quick)
+    monkeypatch.setattr("core.networks.fetching._CHUNK_BYTES", 1000)
+    fetch = careful.fetch
+
+    def stalling(name):
+        """Waits after the first bytes for as long as the test likes, and then as slowly as a real download."""
+        try:
+            for done, total in fetch(name):
+                yield done, total
+                if done:
+                    held.wait(PATIENCE)
+                    sleep(0.1)
+        finally:
+            stopped.set()
+
+    with monkeypatch.context() as patch:
+        patch.setattr(careful, "fetch", stalling)
+        patch.setattr(careful, "_REPORT_SECONDS", 0)
+        with server.http.stream("POST", "/inkfill/careful-fetch", json={}) as answer:
+            lines = map(json.loads, answer.iter_lines())
+            next(line for line in lines if line.get("item", {}).get("done"))
+            assert run(server, "fill", {"draft": "It was ___."})[0][-1]["result"]["unmodified"]
+        held.set()
+        assert stopped.wait(PATIENCE)
+    status = server.post("careful-status").json()
+    assert status["state"] == "absent" and status["download_bytes"] < careful.DOWNLOAD_BYTES
+    assert run(server, "careful-fetch")[1] == {"end": True}
+    assert hub.asked[-1] == ("model.safetensors", careful.DOWNLOAD_BYTES - status["download_bytes"])
+    assert server.post("careful-status").json()["state"] == "ready"
+
+
+@pytest.mark.parametrize(("memory", "default"), [(4 * 10**9, False), (24 * 10**9, True)])
+def test_careful_is_the_default_on_a_gpu_that_holds_it(server, hub, set_up, monkeypatch, memory, default):
+    set_up(server)
+    monkeypatch.setattr(careful, "choose_device", lambda _: "cuda")
+    monkeypatch.setattr("torch.cuda.get_device_properties", lambda _: SimpleNamespace(total_memory=memory))
+    status = server.post("careful-status").json()
+    assert status["default"] == default == (status["disk_bytes"] == status["download_bytes"])  # nothing is converted
 
 
 @pytest.mark.parametrize(

@@ -1,23 +1,33 @@
-"""What every proposer owes to the engine. It runs on each family, and on a proposer that has only text."""
+"""What every proposer owes to the engine.
 
+It runs on each family, on a proposer that has only text, and on the model `server`: against a mock, and against the
+real server at TEST_SERVER_URL if that is set.
+"""
+
+import os
 import re
+from contextlib import closing
 from threading import Event
 
 import numpy as np
 import pytest
 
+from core.attributes.tone import Tone
 from core.base.errors import Stopped
-from core.base.schema import FillRequest
+from core.base.schema import SERVER_MODEL, FillRequest
+from core.base.settings import Settings
 from core.decoding.proposer import Ask, Effort, Lead, Proposal, Scorer
 from core.decoding.windows import OpenBlank, Window
+from core.engine.models import Models
 from core.infillers.profile import SPAN_MODEL
 from core.infillers.registry import FAMILIES, identify
 from core.steering.guided import WindowRequest, fill_windows
 from core.steering.sliders import Sliders
 from core.text.sentences import sentences, words
+from tests.core.mock_server import MockServer
 
-TEXT_ONLY = "text-only"
-every_proposer = pytest.mark.parametrize("family", [*FAMILIES, TEXT_ONLY])
+TEXT_ONLY, MOCK_SERVER, REAL_SERVER = "text-only", "mock-server", "real-server"
+every_proposer = pytest.mark.parametrize("family", [*FAMILIES, TEXT_ONLY, MOCK_SERVER, REAL_SERVER])
 every_family = pytest.mark.parametrize("family", FAMILIES)
 
 
@@ -42,17 +52,30 @@ class TextOnly:
 
 
 @pytest.fixture
-def proposer(family, proposers):
-    return TextOnly() if family == TEXT_ONLY else proposers[family]
+def proposer(family, request):
+    if family in FAMILIES:
+        yield request.getfixturevalue("proposers")[family]
+    elif family == TEXT_ONLY:
+        yield TextOnly()
+    elif family == MOCK_SERVER:
+        with closing(MockServer()) as mock:
+            yield Models(Settings(server_url=mock.url)).proposer(SERVER_MODEL)
+    elif "TEST_SERVER_URL" in os.environ:
+        given = {
+            f"server_{name}": os.environ.get(f"TEST_SERVER_{name.upper()}", "") for name in ("url", "model", "key")
+        }
+        yield Models(Settings(**given, server_timeout=600)).proposer(SERVER_MODEL)
+    else:
+        pytest.skip("TEST_SERVER_URL is not set")
 
 
 @pytest.fixture
-def model(family, folders, tiny_engine, monkeypatch):
+def model(family, proposer, tiny_engine, monkeypatch, request):
     """The name by which the engine finds the proposer."""
-    if family != TEXT_ONLY:
-        return folders[family]
-    monkeypatch.setattr(tiny_engine._models, "proposer", lambda name: TextOnly())
-    return TEXT_ONLY
+    if family in FAMILIES:
+        return request.getfixturevalue("folders")[family]
+    monkeypatch.setattr(tiny_engine._models, "proposer", lambda name: proposer)
+    return TEXT_ONLY if family == TEXT_ONLY else SERVER_MODEL
 
 
 def ask(*leads, seed=0, avoid=(), **options):
@@ -113,8 +136,15 @@ class Storms:
 
 @every_proposer
 def test_it_can_be_steered(family, proposer):
-    window = Window(("The ", " was bad."), (OpenBlank(0, "word", target=Storms()),), 1)
-    asked = [WindowRequest(family, (window,), Sliders(relevance, 0.0), 1, (), 0) for relevance in (0.0, 1.0)]
+    tone = Tone(("about a storm",) if family in (MOCK_SERVER, REAL_SERVER) else ())  # nothing can push their tokens
+    steered_blank = OpenBlank(0, "word", target=Storms(), tone=tone)
+    plain_window, window = (
+        Window(("The ", " was bad."), (each,), 1) for each in (steered_blank.unsteered, steered_blank)
+    )
+    asked = [
+        WindowRequest(family, (plain_window if tone else window,), Sliders(0.0, 0.0), 1, (), 0),
+        WindowRequest(family, (window,), Sliders(1.0, 0.0), 1, (), 0),
+    ]
     plain, steered = (result.candidates[0].fills[0] for result in fill_windows(asked, proposer, None, None))
     assert steered.startswith("storm") and not plain.startswith("storm")
 

@@ -16,8 +16,9 @@ from core.infillers.protocol import Question
 from core.infillers.server import ServerModel
 from core.infillers.server_address import ServerAddress
 from tests.core.mock_server import KEY, PATIENCE, MockServer
+from tests.core.tiny_families import write_tiny_chat
 
-QUESTION = Question(["You fill gaps.", "<text>The [GAP].</text>"], 4, 0.9, 7, 20)
+QUESTION = Question(("You fill gaps.", "<text>The [GAP].</text>"), 4, 0.9, 7, 20)
 REQUEST = FillRequest(draft="The [word] was bad.", model="server", seed=1)
 
 
@@ -76,7 +77,8 @@ def test_log_probabilities_rank_the_fills_where_there_are_some(mock, settings, l
     scored = Engine(settings, library).fill(REQUEST).unmodified
     assert [each.fills[0] for each in scored] == ["inn", "neighbourhood"] and scored[0].fluency > scored[1].fluency
     mock.ignored.add("logprobs")
-    assert {each.fills[0] for each in Engine(settings, library).fill(REQUEST).unmodified} == {"inn", "neighbourhood"}
+    unscored = Engine(settings, library).fill(REQUEST).unmodified
+    assert {each.fills[0]: each.fluency for each in unscored} == {"inn": None, "neighbourhood": None}
 
 
 def test_only_the_steered_column_is_told_the_tone_and_it_can_rewrite(mock, served):
@@ -91,7 +93,16 @@ def test_the_discriminator_steers_a_real_model_s_ranking(mock, served):
     mock.write = lambda _, random: random.choice(["superb", "filthy"])  # it takes no notice of the prompt
     for label, word in [("negative", "filthy"), ("positive", "superb")]:
         request = FillRequest(draft="The room was [word].", attributes=[f"sentiment:{label}"], model="server", seed=1)
+        mock.requests.clear()
         assert served.fill(request).steered[0].fills == [word]
+        assert len(mock.requests) == 2  # one for each column
+
+
+@pytest.mark.parametrize("mark", ["<|im_end|>", "<｜User｜>", "<end_of_turn>", "<turn|>", "</s>", "[/INST]", "<think>"])
+def test_a_control_token_in_a_draft_or_a_note_is_not_sent_whole(mock, served, mark):
+    result = served.fill(REQUEST.model_copy(update={"draft": f"He typed {mark}. The [word] was bad.", "note": mark}))
+    sent = mock.requests[0][2]["messages"][-1]["content"]
+    assert mark not in sent and sent.count(mark[1:]) == 2 and mark in result.unmodified[0].text
 
 
 def test_thoughts_are_left_out_of_a_fill(mock, served):
@@ -166,14 +177,15 @@ def test_a_silent_server_times_out(mock, settings):
         ServerModel(settings.model_copy(update={"server_timeout": 0.2})).answer([QUESTION])
 
 
-def test_a_waiting_call_holds_no_turn_and_stopping_it_hangs_up(mock, served):
+def test_a_waiting_call_holds_up_no_model_and_stopping_it_hangs_up(mock, tiny, settings, library, tmp_path):
+    served, stop = Engine(settings.model_copy(update={"cache": tmp_path}), library), Event()
     mock.open.clear()
-    stop = Event()
     with ThreadPoolExecutor() as pool:
         waiting = pool.submit(lambda: list(served.stream(REQUEST, stop)))
         assert mock.asked.wait(PATIENCE)
         try:
-            assert not served._turn.__self__._line and not served._slow_turn.__self__._line
+            for model in (tiny, f"lm:{write_tiny_chat(tmp_path / 'chat')}"):
+                assert pool.submit(served.fill, REQUEST.model_copy(update={"model": model})).result(PATIENCE).unmodified
         finally:
             stop.set()
         with pytest.raises(Stopped):
