@@ -46,10 +46,17 @@ def site(visit: Visit, _: object) -> object:
             "model": DEFAULT_MODEL,
         },
         "limits": {
+            "aims": limits.ATTRIBUTES,
+            "avoided": limits.AVOIDED_WORDS,
             "blanks": limits.BLANKS,
             "dismissed": limits.DISMISSED_FILLS,
             "file": limits.DOCUMENT_BYTES,
+            "fill": limits.FILL_CHARACTERS,
+            "instruction": limits.INSTRUCTION_CHARACTERS,
+            "keywords": limits.KEYWORDS,
             "note": limits.NOTE_CHARACTERS,
+            "term": limits.TERM_CHARACTERS,
+            "weight": limits.ATTRIBUTE_WEIGHT,
             "words": limits.FILL_WORDS,
         },
     }

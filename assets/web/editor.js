@@ -1,31 +1,64 @@
 // What the rest of the page may use of the editor. Saving, files and the history import this, and nothing behind it.
 
-import { draft, load, on, savedBlanks } from "./draft.js";
-import { loadSettings, savedSettings } from "./settings.js";
+import { contentsOf, openDraft, resumeSession, sessionOf } from "./state/saving.js";
+import { wording } from "./state/settings.js";
 import { asEdits, earlierText } from "./state/tracking.js";
+import { act, state, watch } from "./store.js";
 import { toServer } from "./text.js";
 
 export { attempt, hush, tell, warn } from "./messages.js";
-export { labelOf } from "./settings.js";
-export { focusDraft } from "./sheet.js";
+export { focusDraft } from "./views/sheet.js";
+
+const SESSION = `inkfill.session.${state.site.scope}`;
+
+export const labelOf = (aim) => wording(state.site, [aim]);
 
 /** The open draft as plain JSON. `open` takes the same shape, and ignores any other field of `state`. */
-export const contents = () => ({
-  text: draft.text,
-  state: { settings: savedSettings(), blanks: savedBlanks(), changes: draft.changes },
-});
+export const contents = () => contentsOf(state.doc);
+
+/** Storage may be full or switched off. Then undo ends at a reload, and the draft itself is not affected. */
+function withSession(action) {
+  try {
+    return action(sessionStorage);
+  } catch {
+    return null;
+  }
+}
+
+function keepSession() {
+  if (!state.opened) return;
+  withSession((storage) => {
+    storage.removeItem(SESSION);
+    storage.setItem(SESSION, JSON.stringify(sessionOf(state)));
+  });
+}
 
 /**
  * Puts another draft in the editor. Settings that it does not name stay as they are, but its notebook starts empty.
  * With `state.changes` set to `[]`, the editor tracks every change to this text from now on.
  */
-export function open({ text = "", state = /** @type {Record<string, any>} */ ({}) }) {
-  loadSettings({ note: "", ...state.settings });
-  load(text, state.blanks, state.changes ?? null);
+export function open(draft) {
+  const session = state.opened ? null : withSession((storage) => JSON.parse(storage.getItem(SESSION)));
+  withSession((storage) => storage.removeItem(SESSION));
+  act((before) => resumeSession(openDraft(before, draft), session));
+}
+
+addEventListener("pagehide", keepSession);
+document.addEventListener("visibilitychange", () => document.hidden && keepSession());
+
+/** Like `watch`, but only for changes. */
+function onChange(select, listener) {
+  let begun = false;
+  watch(select, (now) => begun && listener(now));
+  begun = true;
 }
 
 /** Calls `listener` after each change to `contents()`. That includes every keystroke, so it must be quick. */
-export const subscribe = (listener) => on("text options settings", () => listener());
+export const subscribe = (listener) =>
+  onChange(
+    ({ doc }) => [doc.text, doc.settings, JSON.stringify(contentsOf(doc).state.blanks)],
+    () => listener(),
+  );
 
 /**
  * The changes made since tracking began, or null for a draft that is not tracked. They are in order and do not overlap,
@@ -33,11 +66,20 @@ export const subscribe = (listener) => on("text options settings", () => listene
  *
  * @returns {{start: number, end: number, text: string, by: "writer" | "inkfill"}[] | null}
  */
-export const changes = () =>
-  draft.changes && asEdits(draft.changes).map(toServer(earlierText(draft.changes, draft.text)));
+export function changes() {
+  const { changes, text } = state.doc;
+  return changes && asEdits(changes).map(toServer(earlierText(changes, text)));
+}
+
+/** The listener runs once the page has been drawn, and after those of `subscribe`. */
+const onEvent = (wanted, listener) =>
+  onChange(
+    ({ events }) => [events],
+    ({ events }) => events.forEach(({ type, detail }) => type === wanted && queueMicrotask(() => listener(detail))),
+  );
 
 /** Calls `listener` with the body for the route `accept`, each time that fills have gone into the draft. */
-export const onAccept = (listener) => on("accept", listener);
+export const onAccept = (listener) => onEvent("accept", listener);
 
 /**
  * What the writer did with the suggestions for one passage.
@@ -57,4 +99,4 @@ export const onAccept = (listener) => on("accept", listener);
  */
 
 /** @param {(choice: Choice) => void} listener */
-export const onChoice = (listener) => on("choice", listener);
+export const onChoice = (listener) => onEvent("choice", listener);

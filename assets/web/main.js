@@ -1,21 +1,23 @@
 // Starts the editor. Each module wires up its own part of editor.html.
 
 import { resume } from "./autosave.js";
-import "./commands.js";
 import { $ } from "./dom.js";
-import { emit } from "./draft.js";
 import "./drafts.js";
-import "./examples.js";
 import "./files.js";
 import "./history.js";
-import { watchLoading } from "./jobs.js";
 import { attempt } from "./messages.js";
-import "./shade.js";
-import { focusDraft } from "./sheet.js";
+import "./views/commands.js";
+import "./views/controls.js";
+import "./views/examples.js";
+import "./views/pace.js";
+import "./views/shade.js";
+import { focusDraft } from "./views/sheet.js";
 import "./visitor.js";
+import { catchUp } from "./work/careful.js";
+import { watchLoading } from "./work/jobs.js";
 
 watchLoading();
+catchUp();
 await attempt(resume)();
-emit("offers");
-for (const id of ["draft", "fill", "rewrite"]) $(id).disabled = false;
+for (const id of ["draft", "fill", "rewrite", "insert", "continue"]) $(id).disabled = false;
 if (matchMedia("(hover: hover)").matches) focusDraft();

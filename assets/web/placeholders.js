@@ -1,6 +1,6 @@
 // A placeholder such as ⟦picture⟧ stands for a part of a Word file. It is deleted whole, and nothing is typed into it.
 
-const PLACEHOLDER = /⟦[^⟦⟧\r\n]{1,80}⟧/gu;
+export const PLACEHOLDER = /⟦[^⟦⟧\r\n]{1,80}⟧/gu;
 const REACH = 170; // The longest placeholder, in UTF-16 units.
 
 function around(text, offset) {

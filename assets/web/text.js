@@ -26,14 +26,26 @@ export function toServer(text) {
   return (span) => move(span, (unit) => unit - countBelow(units, unit));
 }
 
+/** Counts the units that agree, up to `most`. `same(from, to)` compares a stretch, which is quicker than unit by unit. */
+function agreeing(most, same) {
+  let count = 0;
+  for (let stride = 4096; stride >= 1; stride /= 8) {
+    while (count + stride <= most && same(count, count + stride)) count += stride;
+  }
+  return count;
+}
+
+const splitsPair = (text, offset) => text.codePointAt(offset - 1) > 0xffff;
+
 /** The change that turns `before` into `after`. The caret, which ends what was typed, settles repeated letters. */
 export function difference(before, after, caret = 0) {
-  let tail = 0;
+  const fromEnd = (text, from, to) => text.slice(text.length - to, text.length - from);
   const mostTail = Math.min(before.length, after.length - caret);
-  while (tail < mostTail && before[before.length - 1 - tail] === after[after.length - 1 - tail]) tail++;
-  let start = 0;
+  let tail = agreeing(mostTail, (from, to) => fromEnd(before, from, to) === fromEnd(after, from, to));
+  if (tail && splitsPair(before, before.length - tail)) tail--;
   const mostStart = Math.min(before.length, after.length) - tail;
-  while (start < mostStart && before[start] === after[start]) start++;
+  let start = agreeing(mostStart, (from, to) => before.slice(from, to) === after.slice(from, to));
+  if (splitsPair(before, start)) start--;
   return { start, end: before.length - tail, text: after.slice(start, after.length - tail) };
 }
 
@@ -47,6 +59,8 @@ export function splice(text, changes) {
   return result + text.slice(position);
 }
 
+export const wordsAt = (text, { start, end }) => text.slice(start, end);
+export const inOrder = (spans) => spans.toSorted((one, other) => one.start - other.start || one.end - other.end);
 export const overlap = (one, other) => one.start < other.end && other.start < one.end;
 const growth = (change) => change.text.length - (change.end - change.start);
 
@@ -57,6 +71,12 @@ export function follow(spans, changes) {
     const shift = changes.reduce((sum, change) => sum + (change.end <= span.start ? growth(change) : 0), 0);
     return move(span, (offset) => offset + shift);
   });
+}
+
+/** Where a caret lies after `changes`. One that was inside a change, or at its end, goes to the end of the new text. */
+export function carry(offset, changes) {
+  const passed = changes.filter((change) => change.start < offset || change.end === offset);
+  return Math.max(offset, passed.at(-1)?.end ?? 0) + passed.reduce((sum, change) => sum + growth(change), 0);
 }
 
 /** Where the new text of each change lies afterwards. */

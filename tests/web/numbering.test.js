@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { renumbered } from "../../assets/web/numbering.js";
+import { renumbered } from "../../assets/web/state/numbering.js";
 
 const weak = { message: "Little for blanks 1, 2, 3.", blanks: [0, 1, 2], around: ["Little for ", "."] };
 const numbers = (list) => (index) => list[index];

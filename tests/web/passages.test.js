@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { lead, passageOf, sections, trail, weave } from "../../assets/web/passages.js";
+import { lead, passageOf, sections, trail, weave } from "../../assets/web/state/passages.js";
 
 const blanksIn = (text) => Array.from(text.matchAll(/___/g), ({ index }) => ({ start: index, end: index + 3 }));
 const filler = (sentences) => "The tide came in again. ".repeat(sentences);

@@ -1,11 +1,8 @@
 // A candidate token by token: where gradient steering changed a word, and what that gained.
 
-import { element, plural } from "./dom.js";
+import { element, plural } from "../dom.js";
 
 const RIVAL_WORDS = 4;
-
-/** The keys of the cards whose view is open. Cards are rebuilt as results arrive. */
-const opened = new Set();
 
 const points = (gain) => `${gain < 0 ? "−" : "+"}${Math.round(Math.abs(gain) * 100)}`;
 
@@ -25,19 +22,14 @@ function token({ text, changed, rival, gain }) {
 }
 
 /** `fills` has a list of tokens for each blank. Null where there are none, as with guided steering. */
-export function tokenView(key, fills) {
+export function tokenView(fills) {
   const shown = fills.filter((tokens) => tokens.length);
   if (!shown.length) return null;
   const changes = shown.flat().filter((each) => each.changed).length;
-  const ontoggle = (event) => (event.target.open ? opened.add(key) : opened.delete(key));
   return element(
     "details",
-    { class: "tokens", open: opened.has(key), ontoggle },
-    element(
-      "summary",
-      { "data-key": `${key}-tokens` },
-      `Token by token: ${changes ? plural(changes, "change") : "no change"}`,
-    ),
+    { class: "tokens" },
+    element("summary", {}, `Token by token: ${changes ? plural(changes, "change") : "no change"}`),
     shown.map((tokens) => element("ol", { "aria-label": "Tokens of a fill" }, tokens.map(token))),
     shown.flat().some((each) => each.gain !== null) &&
       element(
