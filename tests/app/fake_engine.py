@@ -6,7 +6,17 @@ from contextlib import nullcontext
 from types import SimpleNamespace
 
 from core.base.errors import InkfillError, Stopped
-from core.base.schema import Alternatives, BlankOptions, BlankResult, Candidate, FillResult, Progress, Shade, Token
+from core.base.schema import (
+    Alternatives,
+    BlankOptions,
+    BlankResult,
+    Candidate,
+    Doubt,
+    FillResult,
+    Progress,
+    Shade,
+    Token,
+)
 from core.text.draft import Blank, check_blanks, find_blanks, splice
 from core.text.sentences import sentence_spans, words
 
@@ -32,9 +42,22 @@ class FakeLibrary:
 
 def leaning(attributes):
     for attribute in attributes:
-        if attribute.removeprefix("sentiment:") not in LABELS:
+        if attribute.split("=")[0].removeprefix("sentiment:") not in LABELS and not attribute.startswith("tone:"):
             raise InkfillError(f"There is no attribute {attribute}.")
     return PLAIN if not attributes else BAD if "negative" in attributes[0] else GOOD
+
+
+def reworded(sentence, word):
+    """A careful rewrite: `word` for each bad one, no "very", and a number that is wrong."""
+    return re.sub(rf"\b(?:{'|'.join(BAD)})\b", word, sentence).replace("very ", "").replace("40", "45")
+
+
+def doubts_in(fills):
+    return [
+        Doubt(blank=index, start=found.start(), end=found.end(), kind="number", message="You wrote 40, not 45.")
+        for index, fill in enumerate(fills)
+        for found in re.finditer("45", fill)
+    ]
 
 
 def traced(fill):
@@ -55,6 +78,7 @@ class FakeEngine:
         self.requests = []
         self.allowed = None  # how many blanks may be finished, over all requests, before one waits
         self.finished = 0
+        self.held = set()  # the models whose requests wait
         self.seconds, self.cost = 0, 0  # a clock for budgets, and what each blank adds to it
         self.stopped = threading.Event()
         self.failure = None
@@ -79,7 +103,13 @@ class FakeEngine:
     def stream_rewrite(self, request, stop=None, meter=nullcontext):
         against = GOOD if leaning(request.attributes) is BAD else BAD
         found = re.finditer(rf"\b(?:{'|'.join(against)})\b", request.draft)
-        return self._stream(request, [Blank(*match.span(), "phrase") for match in found], stop, meter)
+        blanks = [Blank(*match.span(), "phrase") for match in found]
+        if request.model == "careful":
+            spans = sentence_spans(request.draft)
+            blanks = [
+                Blank(start, end, "sentence") for start, end in spans if any(start <= b.start < end for b in blanks)
+            ]
+        return self._stream(request, blanks, stop, meter)
 
     def shade(self, text, attributes, stop=None, meter=nullcontext):
         for start, end in sentence_spans(text):
@@ -90,7 +120,7 @@ class FakeEngine:
         self.requests.append(request)
         stop = stop or threading.Event()
         for done in range(1, len(blanks) + 1) or [0]:
-            while not self.loaded.is_set() or (self.allowed is not None and self.finished >= self.allowed):
+            while self._must_wait(request):
                 if stop.wait(0.01):
                     self.stopped.set()
                     raise Stopped
@@ -102,6 +132,10 @@ class FakeEngine:
             result = self._result(request, blanks, done)
             yield Progress(done=done, total=len(blanks), result=result, note_blanks=self.notes)
 
+    def _must_wait(self, request):
+        used_up = self.allowed is not None and self.finished >= self.allowed
+        return not self.loaded.is_set() or used_up or request.model in self.held
+
     def _result(self, request, blanks, done):
         offers = [
             Alternatives(
@@ -112,10 +146,11 @@ class FakeEngine:
             else Alternatives(unmodified=[], steered=[])
             for index, blank in enumerate(blanks)
         ]
+        consulted = request.note.splitlines()[:1] if request.model == "careful" else []
         return FillResult(
             draft=request.draft,
             blanks=[
-                BlankResult(start=blank.start, end=blank.end, kind=blank.kind, alternatives=offer)
+                BlankResult(start=blank.start, end=blank.end, kind=blank.kind, alternatives=offer, consulted=consulted)
                 for blank, offer in zip(blanks, offers, strict=True)
             ],
             unmodified=self._candidates(request, blanks, [offer.unmodified for offer in offers], 0.2),
@@ -133,8 +168,11 @@ class FakeEngine:
         options = request.options.get(index, BlankOptions())
         stock = leaning(request.attributes if options.attributes is None else options.attributes) if steered else PLAIN
         extra = ["very"] * ((options.min_words or 1) - 1) + list(options.keywords or blank.keywords)
+        extra = ["truly"] * (request.model == "careful") + extra
         stock = stock[index % len(stock) :] + stock[: index % len(stock)]
         fills = [" ".join([*extra, word]) for word in stock if word not in request.avoid]
+        if (original := request.draft[blank.start : blank.end]).endswith("."):
+            fills = [reworded(original, word) for word in stock]
         return [fill for fill in fills if fill not in options.dismissed][:OFFERED]
 
     def _candidates(self, request, blanks, offers, relevance):
@@ -150,6 +188,7 @@ class FakeEngine:
                 fills=list(fills),
                 relevance=relevance if request.attributes else None,
                 fluency=0.8 - 0.1 * rank,
+                doubts=doubts_in(fills),
                 tokens=[traced(fill) for fill in fills] if request.method == "gradient" and relevance > 0.5 else [],
             )
             for rank, fills in enumerate(lists)

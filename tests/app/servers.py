@@ -30,18 +30,23 @@ def wait_until(condition, patience=PATIENCE, pause=time.sleep):
 
 
 class FakeServer:
-    """The real app in this process, with a FakeEngine."""
+    """The real app in this process, with a FakeEngine. `handlers` stand in for those of the page's routes."""
 
-    def __init__(self, **options):
+    def __init__(self, handlers=None, **options):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.options = options
+        self.handlers = handlers or {}
         self.engine = FakeEngine()
         self.http = httpx.Client(base_url=self.url, timeout=PATIENCE)
 
     def start(self):
         self.site = Site()
-        with patch("app.backend.Engine", lambda *_: self.engine), patch("app.backend.Library", FakeLibrary):
+        with (
+            patch("app.backend.Engine", lambda *_: self.engine),
+            patch("app.backend.Library", FakeLibrary),
+            patch.dict("app.routes.HANDLERS", self.handlers),
+        ):
             self.site.launch(server_port=self.port, quiet=True, prevent_thread_lock=True, **self.options)
         return self
 

@@ -73,6 +73,12 @@ class Editor:
         self.select(words)
         self.press("ArrowRight")
 
+    def selection(self):
+        return self.box.evaluate("box => [box.selectionStart, box.selectionEnd]")
+
+    def choose(self, attribute):
+        self.page.get_by_label("Attribute", exact=True).select_option(attribute)
+
     def fill(self, text=None):
         if text is not None:
             self.box.fill(text)

@@ -64,7 +64,10 @@ def test_examples_fill_at_once_and_spare_the_writers_text(editor, server, store,
         button.click()
         editor.has(button.get_attribute("title"))
         editor.finished()
-        expect(editor.cards("Steered")).to_have_count(3)
+        # Without Careful a tone in words steers nothing, and this engine finds nothing to rewrite.
+        if button.inner_text() not in ("Any tone", "Rewrite"):
+            expect(editor.cards("Steered")).to_have_count(3)
+        expect(editor.page.locator("#missing")).to_be_hidden()
     writer = store.local_writer
     assert "My own words." in [store.drafts.get(writer, info.id).text for info in store.drafts.list(writer)]
 
@@ -83,7 +86,9 @@ def test_a_slider_refills_with_the_same_seed_and_the_button_with_a_new_one(edito
 def test_voice_and_advanced_fields_reach_the_engine(editor, server):
     editor.page.get_by_text("Voice", exact=True).click()
     editor.page.get_by_text("Advanced", exact=True).click()
-    editor.page.get_by_label("Note: who and where").fill("Mina, at the harbour")
+    editor.page.get_by_text("Notebook", exact=True).click()
+    editor.page.get_by_label("Spelling").select_option("UK")
+    editor.page.get_by_label("Who, where, facts and style").fill("Mina, at the harbour")
     editor.page.get_by_label("Words never to suggest").fill("lovely, a bit")
     field = editor.page.get_by_label("Model")
     expect(field).to_have_accessible_description(
@@ -97,7 +102,7 @@ def test_voice_and_advanced_fields_reach_the_engine(editor, server):
     editor.fill(ROOM)
     [request] = server.engine.requests
     assert (request.note, request.avoid) == ("Mina, at the harbour", ["lovely", "a bit"])
-    assert (request.model, request.seed) == ("other", 7)
+    assert (request.model, request.seed, request.spelling) == ("other", 7, "uk")
 
     editor.page.get_by_label("Seed").fill("seven")
     editor.click("Fill blanks")
