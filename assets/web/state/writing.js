@@ -64,8 +64,7 @@ function withNewBlank(state, doc, blank) {
 
 /** The caret, or the end of the blank that it is inside. */
 const caretOf = (doc) =>
-  doc.blanks.find(({ start, end }) => start < doc.selection[1] && doc.selection[1] < end)?.end ??
-  doc.selection[1];
+  doc.blanks.find(({ start, end }) => start < doc.selection[1] && doc.selection[1] < end)?.end ?? doc.selection[1];
 
 /** @type {(state: State, keep?: boolean) => State} Blanks the selected words, or puts a new blank at the caret. */
 export function insertBlank(state, keep = false) {

@@ -68,7 +68,8 @@ export class Picker {
   }
 
   #add() {
-    if (!this.#blending && !this.#aims.length) this.#rows = this.#rows[0].choice ? [] : (this.use.inherited?.() ?? []).map(rowOf);
+    if (!this.#blending && !this.#aims.length)
+      this.#rows = this.#rows[0].choice ? [] : (this.use.inherited?.() ?? []).map(rowOf);
     if (this.#rows.length < state.site.limits.aims) this.#rows.push({ choice: "", weight: 1 });
     this.#blending = true;
     this.#draw();
