@@ -64,8 +64,7 @@ def test_examples_fill_at_once_and_spare_the_writers_text(editor, server, store,
         button.click()
         editor.has(button.get_attribute("title"))
         editor.finished()
-        # Without Careful a tone in words steers nothing, and this engine finds nothing to rewrite.
-        if button.inner_text() not in ("Any tone", "Rewrite"):
+        if button.inner_text() != "Any tone":  # Without Careful, a tone in words steers nothing.
             expect(editor.cards("Steered")).to_have_count(3)
         expect(editor.page.locator("#missing")).to_be_hidden()
     writer = store.local_writer
