@@ -83,9 +83,8 @@ def test_a_slider_refills_with_the_same_seed_and_the_button_with_a_new_one(edito
 
 
 def test_voice_and_advanced_fields_reach_the_engine(editor, server):
-    editor.page.get_by_text("Voice", exact=True).click()
-    editor.page.get_by_text("Advanced", exact=True).click()
-    editor.page.get_by_text("Notebook", exact=True).click()
+    for section in ("Voice", "Advanced", "Notebook"):
+        editor.page.locator("summary", has_text=section).first.click()
     editor.page.get_by_label("Spelling").select_option("UK")
     editor.page.get_by_label("Who, where, facts and style").fill("Mina, at the harbour")
     editor.page.get_by_label("Words never to suggest").fill("lovely, a bit")
@@ -202,14 +201,15 @@ def test_a_failed_write_says_so_and_leaves_the_text(editor, store, home):
     with sqlite3.connect(home / "inkfill.db") as database:
         database.execute("CREATE TRIGGER no_room BEFORE INSERT ON edits BEGIN SELECT RAISE(FAIL, 'disk is full'); END")
     editor.accept("Steered")
-    expect(editor.alert).to_contain_text("not in the history. Could not save the edit: disk is full")
+    outage = editor.page.locator("#outage")
+    expect(outage).to_contain_text("not yet in the history. Could not save the edit: disk is full")
     editor.has("The room was lovely, and the staff were bright.")
 
     with database:
         database.execute("DROP TRIGGER no_room")
     database.close()
-    editor.click("Try again")
     assert editor.stored_edits(store)[0].fills == ["lovely", "bright"]
+    expect(outage).to_have_count(0)
 
 
 def test_the_page_is_up_and_says_what_it_waits_for_while_the_model_loads(own_server, open_editor):

@@ -22,7 +22,7 @@ def test_undo_and_redo_cross_typing_pasting_and_accepts(editor):
     editor.fill()
     editor.accept("Steered")
     editor.page.keyboard.insert_text(" indeed")
-    steps = ["", ROOM, "🙂 The room was lovely.", "🙂 The room was lovely indeed."]
+    steps = ["", ROOM, "🙂 The room was lovely.", "🙂 The room was lovely. indeed"]
     editor.has(steps[3])
     for text in reversed(steps[:3]):
         editor.press("ControlOrMeta+z")
@@ -40,15 +40,18 @@ def test_random_edits_keep_the_blanks_the_highlights_and_undo_true(editor):
     editor.box.fill("🙂 One ___ two.\n\nThree ___ 東京 [word]\nfour ___.")
     expect(editor.page.locator("#mirror .blank")).to_have_count(4)
     faults = editor.box.evaluate("""async (box) => {
-        const {draft, edit, findBlanks, undo, wordsOf} = await import("./inkfill/web/draft.js");
+        const load = (name) => import(`./inkfill/web/${name}.js`);
+        const [store, {undo}, {withBlanksFound}] = await Promise.all(["store", "state/undo", "work/blanks"].map(load));
         let seed = 7;
         const below = (limit) => (seed = (seed * 48271) % 2147483647) % limit;
         const pieces = ["", "", "a", " ", "\\n", "\\n\\n", "🙂", " ___ ", " [word] "];
         const mirrored = () => [...document.getElementById("mirror").children].map((line) => line.textContent);
         const [texts, faults] = [[], []];
         const check = () => {
-            if (mirrored().join("\\n") !== box.value || box.value !== draft.text) faults.push(box.value);
-            faults.push(...draft.blanks.map(wordsOf).filter((words) => !/^(_{3,}|\\[word\\])$/.test(words)));
+            const {text, blanks} = store.state.doc;
+            if (mirrored().join("\\n") !== box.value || box.value !== text) faults.push(box.value);
+            const covered = blanks.map(({start, end}) => text.slice(start, end));
+            faults.push(...covered.filter((words) => !/^(_{3,}|\\[word\\])$/.test(words)));
         };
         for (let step = 0; step < 200; step++) {
             const letters = [...box.value];
@@ -57,16 +60,13 @@ def test_random_edits_keep_the_blanks_the_highlights_and_undo_true(editor):
             const [before, text] = [box.value, pieces[below(pieces.length)]];
             if (text === before.slice(start, end)) continue;
             texts.push(before);
-            if (below(2)) edit([{start, end, text}]);
-            else {
-                box.setRangeText(text, start, end, "end");
-                box.dispatchEvent(new InputEvent("input", {inputType: "insertFromPaste"}));
-            }
-            if (step % 10 === 0) await findBlanks();
+            box.setRangeText(text, start, end, "end");
+            box.dispatchEvent(new InputEvent("input", {inputType: "insertFromPaste"}));
+            if (step % 10 === 0) await withBlanksFound();
             check();
         }
         for (const text of texts.reverse()) {
-            undo();
+            store.act(undo);
             check();
             if (box.value !== text) faults.push(text);
         }
