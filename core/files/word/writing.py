@@ -23,6 +23,7 @@ from core.files.word.tags import (
     PROPERTIES,
     REVISIONS,
     ROW,
+    RUN,
     RUN_FORMAT,
     TEXT,
     VALUE,
@@ -39,6 +40,7 @@ from core.files.word.tags import (
 _OF_THE_END = tags("rPr sectPr pPrChange")  # These parts of a paragraph's format stay with its end.
 _WHEN_DELETED = {TEXT: w("delText"), w("instrText"): w("delInstrText")}
 _REVISIONS = {State.NEW: "ins", State.GONE: "del"}
+_SIMPLE_FIELD = w("fldSimple")
 _SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 
 
@@ -52,6 +54,7 @@ class Writer:
         # Revisions in headers and notes are numbered from 0, and these stay clear of them.
         self._ids = (str(number) for number in count(1_000_000) if str(number) not in used)
         self._copied: set[Element] = set()
+        self._deleted_fields: dict[Element, str] = {}
 
     def write(self, pieces: list[Piece]) -> None:
         blocks = emptied_blocks(pieces)
@@ -70,6 +73,8 @@ class Writer:
         for end, own, properties in paragraphs:
             end.node[:] = [properties] if len(properties) else []
             self._fill(end.node, own)
+        for field, author in self._deleted_fields.items():
+            self._spell_out(field, author)
         for piece in rest:
             if piece.kind is Kind.END and piece.state is State.GONE and not self._tracked:
                 remove(piece.node)
@@ -135,7 +140,24 @@ class Writer:
             for step in steps[shared:]:
                 (entered[-1][1] if entered else paragraph).append(wrapper := self._wrapper(step))
                 entered.append((step, wrapper))
+                if wrapper.tag == _SIMPLE_FIELD and piece.state is State.GONE:
+                    self._deleted_fields[wrapper] = piece.author
             (entered[-1][1] if entered else paragraph).extend(_elements(piece))
+
+    def _spell_out(self, field: Element, author: str) -> None:
+        """Writes a deleted simple field in the long form, as Word does. Otherwise only its text would be deleted."""
+        contents = [each for each in field if each.tag not in PROPERTIES]
+        if any(each.tag not in DELETIONS for each in contents):
+            return
+        opening, closing = self._revision("del", author), self._revision("del", author)
+        code = _text(field.get(w("instr"), ""))
+        code.tag = w("delInstrText")
+        for revision, nodes in ((opening, [_mark("begin"), code, _mark("separate")]), (closing, [_mark("end")])):
+            for node in nodes:
+                etree.SubElement(revision, RUN).append(node)
+        parent = field.getparent()
+        place = parent.index(field)
+        parent[place : place + 1] = [opening, *contents, closing]
 
     def _wrapper(self, step: Element) -> Element:
         """An empty copy of a link, run or the like, or else a new revision with this name and author."""
@@ -198,6 +220,12 @@ def _elements(piece: Piece) -> list[Element]:
     for node in nodes if piece.state is State.GONE else ():
         node.tag = _WHEN_DELETED.get(node.tag, node.tag)
     return nodes
+
+
+def _mark(kind: str) -> Element:
+    node = new("fldChar")
+    node.set(w("fldCharType"), kind)
+    return node
 
 
 def _text(words: str) -> Element:

@@ -2,6 +2,8 @@
 
 Run `python -m tests.core.files.check_libreoffice [FILE.docx ...]`. The files, if any, are checked beside the documents
 of the random test. LibreOffice shows an object in its own way, so a placeholder may match any text.
+LibreOffice 7.4 goes on showing an equation or a table of contents whose deletion is tracked. Such a difference is
+printed and counted, but does not fail the check.
 """
 
 import random
@@ -48,32 +50,34 @@ def shown(path):
             (deleting.add if each.tag == f"{TEXT}change-start" else deleting.discard)(change)
         if not deleting:
             texts.append((each.text if event == "start" else each.tail) or "")
-    return "".join("".join(texts).split())
+    return "".join("".join(texts).replace("\N{SOFT HYPHEN}", "").split())
 
 
 def main():
     cases = {f"random-{seed}": case(seed, walls=seed % 2) for seed in range(20)}
     cases |= {path.stem: edits_to(path) for path in map(Path, sys.argv[1:])}
     with TemporaryDirectory() as temporary:
-        folder, expected = Path(temporary), {}
+        folder, expected, excused = Path(temporary), {}, set()
         for name, (original, text, changes) in cases.items():
             for tracked in (False, True):
                 path = folder / f"{name}{'-tracked' * tracked}.docx"
                 expected[path] = f.apply(text, changes)
+                if tracked and any(re.search("⟦(equation|table of)", text[start:end]) for start, end, *_ in changes):
+                    excused.add(path)
                 path.write_bytes(save_document(expected[path], path.name, original, changes, tracked=tracked))
         profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
         command = ["soffice", profile, "--headless", "--convert-to", "fodt", "--outdir", folder, *expected]
         subprocess.run(command, check=True, capture_output=True)
-        same = 0
+        different = set()
         for path, text in expected.items():
             pattern = ".*".join(re.escape("".join(part.split())) for part in PLACEHOLDER.split(text))
             found = shown(path.with_suffix(".fodt")).replace("\uf06d", "µ")
-            if re.fullmatch(pattern, found):
-                same += 1
-            else:
+            if not re.fullmatch(pattern, found):
+                different.add(path)
                 print(f"{path.name}: expected {text!r}, and LibreOffice shows {found[:500]!r}")
-    print(f"{same} of {len(expected)} saved documents show the edited text.")
-    return same != len(expected)
+    print(f"{len(expected) - len(different)} of {len(expected)} saved documents show the edited text.")
+    print(f"Of the others, {len(different & excused)} track the deletion of an equation or a table of contents.")
+    return bool(different - excused)
 
 
 if __name__ == "__main__":

@@ -167,6 +167,16 @@ def test_tracked_changes_name_their_authors():
         save_document("It was.", "a.docx", tracked=True)
 
 
+def test_a_tracked_deletion_takes_a_simple_field_whole():
+    original = document(p("Page ", f'<w:fldSimple w:instr="PAGE">{run("4")}</w:fldSimple>'))
+    [paragraph] = f.body(edit(original, "[⟦4⟧>]", tracked=True)[0]).iter(f"{f.W}p")
+    assert [(f.name(each), "".join(each.itertext())) for each in paragraph[1:]] == [
+        ("del", "PAGE"),
+        ("del", "4"),
+        ("del", ""),
+    ]
+
+
 def test_changes_that_do_not_lead_to_the_text_are_not_trusted():
     original = document(p("One ", italic("two")))
     for changes in ([], [TextChange(5, 2, "")], [TextChange(0, 99, "Just two")]):

@@ -92,7 +92,8 @@ def check(seed, walls, known, tracked):
             content.count(kept.encode()) for name, content in f.parts_of(original).items() if name in main
         )
     if tracked:
-        assert f.flat(f.reject(body, "Inkfill" if known else "Writer")) == f.flat(f.body(original))
+        rejected = f.reject(body, "Inkfill" if known else "Writer")
+        assert f.flat(f.in_long_form(rejected)) == f.flat(f.in_long_form(f.body(original)))
     elif known:
         assert not untouched_paragraphs(original, text, changes) - paragraphs(saved)
         deleted = "".join(text[change.start : change.end] for change in changes)

@@ -178,6 +178,15 @@ def flat(root):
     return list(walk(root, ()))
 
 
+def in_long_form(root):
+    """Word has a short and a long way to write a field, and only the long one can be tracked as deleted."""
+    for simple in root.findall(f".//{W}fldSimple"):
+        *start, end = etree.fromstring(f'<a xmlns:w="{W[1:-1]}">{opening(simple.get(f"{W}instr"))}{mark("end")}</a>')
+        parent = simple.getparent()
+        parent[parent.index(simple) : parent.index(simple) + 1] = [*start, *simple, end]
+    return root
+
+
 def reject(root, author="Inkfill"):
     """Rejects one author's tracked changes, as the standard describes."""
     for revision in [each for each in root.iter() if each.get(f"{W}author") == author]:
