@@ -9,7 +9,7 @@ import { Saver } from "./keeping/saver.js";
 import { browserShelf } from "./keeping/shelf-browser.js";
 import { serverShelf } from "./keeping/shelf-server.js";
 import { RETRY, showTrouble, storage } from "./outage.js";
-import { recordAccept, records } from "./record.js";
+import { recordAccept, recordChoice, records } from "./record.js";
 import { site } from "./server.js";
 import { ask } from "./wire.js";
 
@@ -153,6 +153,7 @@ function rescue() {
 
 editor.subscribe(changed);
 editor.onAccept((accepted) => recordAccept(accepted, saver.open));
+editor.onChoice((choice) => recordChoice(choice, saver.open));
 $("name").addEventListener("input", changed);
 setInterval(() => saver.touched && save(), LONGEST_UNSAVED);
 otherTabs.onmessage = debounce(() => document.hidden || catchUp(), PAUSE);

@@ -1,5 +1,6 @@
 // Connects the page to keeping/records.js, and says whether the last accepted edit has reached the history.
 
+import { CHOICE_ROUTE, offerRetraining, withoutText } from "./attributes/counting.js";
 import { askConsent, consent, onAnswer } from "./consent.js";
 import { $, debounce } from "./dom.js";
 import { subscribe, warn } from "./editor.js";
@@ -14,6 +15,7 @@ const reactions = {
   ask: askConsent,
   stored({ job }) {
     if (job.id === last) $("accepted").textContent = "✓ Saved in the history";
+    if (job.route === CHOICE_ROUTE) offerRetraining();
   },
   refused({ job, error }) {
     if (job.route === "accept")
@@ -33,6 +35,8 @@ const retrySoon = debounce(() => records.queue.send(), RETRY);
 export function recordAccept(accepted, from) {
   last = records.add("accept", accepted, from);
 }
+
+export const recordChoice = (choice, from) => records.add(CHOICE_ROUTE, withoutText(choice), from);
 
 /** Takes away "Saved in the history", which is no longer about the text, or no longer true. */
 export function withdrawAccepted() {

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.app import fake_engine
-from tests.app.attribute_fakes import PASTED, TEXTS, accept_edits, with_workshop
+from tests.app.attribute_fakes import EXAMPLES, PASTED, TEXTS, accept_edits, with_workshop
 
 ROOM = "The room was ___, and the staff were ___."
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -114,6 +114,35 @@ def test_discover_rename_export_delete_and_import(server, store, monkeypatch, op
     page.get_by_label("The .safetensors file").set_input_files(download.value.path())
     click(page, "Import")
     expect(page.get_by_role("heading", level=1)).to_have_text("subject")
+
+
+def test_topics_names_outlast_a_change_of_their_number(server, store, monkeypatch, open_page):
+    page = open_page(with_workshop(server, store, monkeypatch))
+    form = start(page, "Discover topics", "subject", TEXTS)
+    click(form, "Find topics")
+    form.get_by_label("Name of topic 1").fill("My own name")
+    heading = form.get_by_role("heading", level=2)
+    first = heading.inner_text()
+    for changed in (True, False):
+        form.get_by_text("See why").click()
+        form.get_by_role("button", name=re.compile(r"^Use \d$")).click()
+        (expect(heading).not_to_have_text if changed else expect(heading).to_have_text)(first)
+        typed = [field.input_value() for field in form.get_by_label("Name of topic").all()]
+        assert "My own name" in typed or "“My own name”" in form.inner_text()
+    expect(form.get_by_label("Name of topic 1")).to_have_value("My own name")
+
+
+def test_labels_are_shown_as_typed_and_long_names_fit_a_phone(server, store, monkeypatch, open_page):
+    page = open_page(with_workshop(server, store, monkeypatch))
+    page.set_viewport_size({"width": 375, "height": 700})
+    labels = {"sea": "-1", "farm": "1", "city": "W" * 40}
+    pasted = "\n".join(f"{labels[label]}: {text}" for text, label in EXAMPLES)
+    form = start(page, "New from examples", "w" * 30, pasted)
+    form.get_by_role("button", name="Create", exact=True).dblclick(delay=50)
+    expect(page.get_by_role("heading", level=1)).to_have_text("w" * 30)
+    assert set(page.get_by_role("term").all_inner_texts()) == set(labels.values())
+    expect(page.locator(".fault p")).to_have_count(0)
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
 def test_a_visitor_can_only_look(public_server, store, monkeypatch, open_page):
