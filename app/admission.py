@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from core.base.errors import InkfillError
 from core.base.settings import Settings
 
-PLACES = 24  # visitors' jobs that may be running or waiting for the model
+PLACES = 24  # visitors' jobs that may be running or waiting in each of the engine's two lines
 PLACES_OF_AN_ADDRESS = 16
 PLACES_OF_A_VISITOR = 4
 PLACES_OF_THE_OWNER = 48
@@ -102,11 +102,15 @@ class Admission:
         self._lock = threading.Lock()
 
     @contextmanager
-    def place(self, sender: Sender | None) -> Iterator[None]:
-        """Holds a place in the queue for the model. None stands for the owner, whom visitors cannot crowd out."""
+    def place(self, sender: Sender | None, slow: bool = False) -> Iterator[None]:
+        """Holds a place in the queue for the model. None stands for the owner, whom visitors cannot crowd out.
+
+        `slow` jobs have places of their own. They stay so long that they would otherwise come to hold them all.
+        """
         most: dict[object, int] = {None: PLACES_OF_THE_OWNER}
         if sender:
-            most = {Sender: PLACES, sender.address: PLACES_OF_AN_ADDRESS, sender: PLACES_OF_A_VISITOR}
+            shares = {Sender: PLACES, sender.address: PLACES_OF_AN_ADDRESS, sender: PLACES_OF_A_VISITOR}
+            most = {(holder, slow): count for holder, count in shares.items()}
         with self._lock:
             if any(self._held[key] >= count for key, count in most.items()):
                 raise Busy(_FULL, _SOON)

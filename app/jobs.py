@@ -15,10 +15,11 @@ HEARTBEAT_SECONDS = 0.5
 Work = Callable[[threading.Event], Iterable[object]]
 
 
-async def run_job(visit: Visit, work: Work) -> AsyncGenerator[dict[str, Any]]:
+async def run_job(visit: Visit, work: Work, model: str) -> AsyncGenerator[dict[str, Any]]:
     """Yields an `{"item"}` for each thing that `work(stop)` yields, and then an `{"end"}` or a refusal.
 
     While there is nothing to send, it yields `{}` as a heartbeat. Closing the generator sets `stop`.
+    The job takes a place among those that wait for `model`.
     """
     loop, stop = asyncio.get_running_loop(), threading.Event()
     messages: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
@@ -29,7 +30,8 @@ async def run_job(visit: Visit, work: Work) -> AsyncGenerator[dict[str, Any]]:
                 loop.call_soon_threadsafe(messages.put_nowait, message)
 
     # ZeroGPU finds the request, and so whose quota to use, in the context.
-    threading.Thread(target=copy_context().run, args=(_run, visit, work, stop, send), name="job", daemon=True).start()
+    run = _run, visit, work, model, stop, send
+    threading.Thread(target=copy_context().run, args=run, name="job", daemon=True).start()
     try:
         while True:
             try:
@@ -44,9 +46,9 @@ async def run_job(visit: Visit, work: Work) -> AsyncGenerator[dict[str, Any]]:
         stop.set()
 
 
-def _run(visit: Visit, work: Work, stop: threading.Event, send: Callable[..., None]) -> None:
+def _run(visit: Visit, work: Work, model: str, stop: threading.Event, send: Callable[..., None]) -> None:
     try:
-        with visit.place_in_queue():
+        with visit.place_in_queue(model):
             for item in work(stop):
                 send(item=item)
         send(end=True)

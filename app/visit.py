@@ -12,6 +12,7 @@ from core.base import limits
 from core.base.errors import InkfillError
 from core.base.schema import validate
 from core.files.edits import AcceptRequest
+from core.infillers.registry import is_prompted
 from core.store import Store
 from core.store.studies import Studies
 
@@ -88,9 +89,9 @@ class Visit:
         if not self.has_pass:
             self.backend.admission.calls.take(self.sender, 1)
 
-    def place_in_queue(self) -> AbstractContextManager[None]:
+    def place_in_queue(self, model: str) -> AbstractContextManager[None]:
         """Holds a place for one job among those that wait for the model."""
-        return self.backend.admission.place(None if self.has_pass else self.sender)
+        return self.backend.admission.place(None if self.has_pass else self.sender, slow=is_prompted(model))
 
     def meter(self) -> AbstractContextManager[None]:
         """Pass this to the engine, so that a visitor's use of the model is taken from their budget."""

@@ -72,7 +72,7 @@ def read_ahead(visit: Visit, data: object) -> object:
             backend.engine.read_ahead(request, asked.caret, stop, visit.meter)
         return []
 
-    return job(visit, work)
+    return job(visit, work, model=asked.model)
 
 
 def tone_attribute(visit: Visit, data: object) -> object:

@@ -18,6 +18,7 @@ from app.jobs import Work, run_job
 from app.refusals import refusal
 from app.visit import Forbidden, Visit
 from core.base.errors import InkfillError
+from core.base.schema import DEFAULT_MODEL
 
 Handler = Callable[[Visit, object], object]
 
@@ -51,7 +52,9 @@ def route(path: str, handler: Handler, backend: Backend, threads: CapacityLimite
     return Route(path, endpoint, methods=["POST"], include_in_schema=False)
 
 
-def job(visit: Visit, work: Work, status: Callable[[], dict[str, object]] = dict) -> Response:
+def job(
+    visit: Visit, work: Work, status: Callable[[], dict[str, object]] = dict, model: str = DEFAULT_MODEL
+) -> Response:
     """Stream what `work(stop)` yields, as `{"item"}` lines up to an `{"end"}` or an `{"error"}`.
 
     While there is nothing to send, `{"status"}` lines say what the engine waits for, or else what `status()` gives.
@@ -63,7 +66,7 @@ def job(visit: Visit, work: Work, status: Callable[[], dict[str, object]] = dict
         return {"status": reason} if reason else {"status": ""} | status()
 
     async def lines() -> AsyncIterator[str]:
-        async with aclosing(run_job(visit, work)) as messages:
+        async with aclosing(run_job(visit, work, model)) as messages:
             async for message in messages:
                 yield json.dumps(message or waiting()) + "\n"
 

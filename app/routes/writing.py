@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict
+from functools import partial
 from importlib.resources import files
 
 from pydantic import Field
@@ -82,12 +83,14 @@ def blanks(_: Visit, data: object) -> object:
 
 def fill(visit: Visit, data: object) -> object:
     request, engine = visit.backend.fill_request(data), visit.backend.engine
-    return job(visit, lambda stop: map(_for_page, engine.stream(request, stop, visit.meter, hurried=True)))
+    stream = partial(engine.stream, request, meter=visit.meter, hurried=True)
+    return job(visit, lambda stop: map(_for_page, stream(stop)), model=request.model)
 
 
 def rewrite(visit: Visit, data: object) -> object:
     request = visit.backend.fill_request(data)
-    return job(visit, lambda stop: map(_for_page, visit.backend.engine.stream_rewrite(request, stop, visit.meter)))
+    stream = partial(visit.backend.engine.stream_rewrite, request, meter=visit.meter)
+    return job(visit, lambda stop: map(_for_page, stream(stop)), model=request.model)
 
 
 def shade(visit: Visit, data: object) -> object:

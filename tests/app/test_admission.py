@@ -75,6 +75,26 @@ def test_the_queue_is_bounded_for_a_visitor_an_address_and_all_but_keeps_room_fo
     assert served(server, visitor("a"))
 
 
+@pytest.mark.parametrize("route", ["fill", "rewrite"])
+def test_careful_requests_leave_the_places_for_quick_ones_free(server, monkeypatch, route):
+    def hold(path, request, headers):
+        count = len(server.engine.requests)
+        tabs.enter_context(server.http.stream("POST", path, json=request, headers=headers))
+        wait_until(lambda: len(server.engine.requests) > count)
+
+    monkeypatch.setattr(server.site.backend, "models", ["t5", "careful"])
+    monkeypatch.setattr(admission, "PLACES", 2)
+    server.engine.allowed = 0
+    careful = {"draft": "It was ___." if route == "fill" else "It was good.", "model": "careful"}
+    with ExitStack() as tabs:
+        for token in range(2):
+            hold(f"/inkfill/{route}", careful, visitor(token))
+        event = server.http.post("/gradio_api/call/fill", json={"data": [ONE | {"model": "careful"}]}).json()
+        assert "Inkfill is busy" in server.http.get(f"/gradio_api/call/fill/{event['event_id']}").text
+        hold("/inkfill/fill", ONE, visitor(0))
+    wait_until(lambda: not server.site.backend.admission._held)
+
+
 def test_the_rate_limit_is_a_visitor_s_own_and_new_tokens_do_not_escape_it(server, limited, monkeypatch):
     limited(visitor_requests=2)
     assert [served(server, visitor("a")) for _ in range(3)] == [True, True, False]
