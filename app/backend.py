@@ -10,7 +10,7 @@ from app.keeper import Keeper
 from app.owner import Owner
 from core.attributes.library import Library
 from core.base.errors import InkfillError
-from core.base.schema import DEFAULT_MODEL, FillRequest, validate
+from core.base.schema import CAREFUL_MODEL, DEFAULT_MODEL, FillRequest, validate
 from core.base.settings import Settings
 from core.engine.engine import Engine
 from core.engine.zero_gpu import ZeroGpuEngine
@@ -31,8 +31,7 @@ class Backend:
         self.owner = Owner(settings.owner_password, store.secret)
         self.admission = Admission(settings)
         self.keeper = Keeper(settings, store)
-        listed = (name.strip() for name in settings.models.split(","))
-        self.models = list(dict.fromkeys([DEFAULT_MODEL, *filter(None, listed)]))
+        self.models = _offered(settings)
         """The models that a public server offers."""
         self.load_failure = ""
         self._preload = False
@@ -43,7 +42,8 @@ class Backend:
     def open(cls, settings: Settings, public: bool) -> "Backend":
         store = Store.open(settings)
         library = Library(store)
-        return cls(settings, public, store, library, (ZeroGpuEngine if on_zero_gpu() else Engine)(settings, library))
+        engine = ZeroGpuEngine(settings, library, _offered(settings)) if on_zero_gpu() else Engine(settings, library)
+        return cls(settings, public, store, library, engine)
 
     def plan_preload(self) -> None:
         """Call before the launch. A server with an open study may be there only for raters, who need no model."""
@@ -106,3 +106,8 @@ class Backend:
                 self.load_failure = "The model could not be loaded. The server's log has the details."
             self._closing.wait(RETRY_SECONDS)
         return None
+
+
+def _offered(settings: Settings) -> list[str]:
+    listed = settings.models or (CAREFUL_MODEL if on_zero_gpu() else "")
+    return list(dict.fromkeys([DEFAULT_MODEL, *filter(None, map(str.strip, listed.split(",")))]))

@@ -25,6 +25,7 @@ from core.networks.t5 import checkpoint
 from core.store import Store
 from tests.app.servers import PATIENCE, free_port
 from tests.core.conftest import write_tiny_t5
+from tests.core.tiny_families import write_tiny_chat
 
 ROOT = Path(__file__).parents[2]
 REQUEST = {"draft": "A secret" + " [word]," * 6, "attributes": ["sentiment:negative"], "candidates": 1}
@@ -90,22 +91,26 @@ def scheduler():
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the spaces package reads /proc")
 def test_fills_cross_a_forked_worker_on_the_visitor_s_quota_and_sigterm_leaves_a_backup(scheduler, tmp_path):
-    def by_page(token, request=REQUEST):
-        answer = http.post("/inkfill/fill", json=request, headers={"X-IP-Token": f"{token}.e30.x"})
+    def by_page(token, request=REQUEST, route="fill"):
+        address = addresses.setdefault(token, f"192.0.2.{len(addresses) + 1}")
+        headers = {"X-IP-Token": f"{token}.e30.x", "X-Inkfill-Visitor": token, "X-Forwarded-For": address}
+        answer = http.post(f"/inkfill/{route}", json=request, headers=headers)
         return [line for line in map(json.loads, answer.text.splitlines()) if "status" not in line]
 
-    port = free_port()
+    port, addresses = free_port(), {}
     environment = os.environ | {
         "GRADIO_SERVER_PORT": str(port),
         "INKFILL_BACKUPS": str(tmp_path / "bucket"),
         "INKFILL_CACHE": str(tmp_path / "cache"),
         "INKFILL_THREADS": "1",
+        "INKFILL_VISITOR_SECONDS": "0.0001",  # so whoever is charged anything is refused from then on
+        "SPACE_ID": "me/inkfill",
         "OMP_NUM_THREADS": "1",
         "SPACES_ZERO_GPU": "true",
         "SPACES_ZERO_DEVICE_API_URL": f"http://127.0.0.1:{scheduler.server_port}",
     }
     model = write_tiny_t5(tmp_path / "tiny", d_model=768, num_layers=1)  # as wide as the shipped discriminators
-    command = [sys.executable, "-m", "tests.app.zero_gpu_site", model]
+    command = [sys.executable, "-m", "tests.app.zero_gpu_site", model, write_tiny_chat(tmp_path / "chat")]
     http = httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=PATIENCE)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     with subprocess.Popen(command, cwd=ROOT, env=environment, **pipes) as process:
@@ -124,20 +129,34 @@ def test_fills_cross_a_forked_worker_on_the_visitor_s_quota_and_sigterm_leaves_a
             assert result.versions["runtime"] == "torch bfloat16 on cuda" and result.steered[0].relevance is not None
 
             short = REQUEST | {"draft": "A secret [word]."}
+            careful = short | {"model": "careful"}
+            assert by_page("reader", {"draft": "A secret.", "model": "careful"}, "read-ahead") == [{"end": True}]
+            finished = {"draft": "A secret cat.", "model": "careful", "goal": "rephrase", "candidates": 1}
+            for token, request, route in (("careful", careful, "fill"), ("rewriter", finished, "rewrite")):
+                versions = by_page(token, request, route)[-2]["item"]["result"]["versions"]
+                assert versions["runtime"] == "torch bfloat16 on cuda" and versions["model"].startswith("careful@")
+            assert not list(tmp_path.glob("cache/*-chat-*"))
+
             assert "no blank" in by_page("invalid", {"draft": "No gap."})[-1]["error"]
             assert by_page("refused", short | {"note": "refuse"}) == [
                 {"error": short["draft"], "code": "refused", "blanks": []}
             ]
-            for token, request in (("broken", short | {"note": "break"}), ("spent", short)):
+            for token, request in (("broken", short | {"note": "break"}), ("spent", short), ("spent2", careful)):
                 on_cpu = by_page(token, request)[-2]["item"]["result"]
                 assert on_cpu["versions"]["runtime"] == "onnxruntime int8 on cpu" and ON_CPU in on_cpu["notes"]
 
             asked = [call["token"].partition(".")[0] for call in scheduler.calls["/schedule"]]
-            assert asked == ["page", "api", "refused", "broken", "spent"] and len(scheduler.calls["/release"]) == 4
+            assert asked == ["page", "api", "careful", "rewriter", "refused", "broken", "spent", "spent2"]
+            assert len(scheduler.calls["/release"]) == 6
             [worker] = scheduler.calls["/allow"]
             assert int(worker["pid"]) != process.pid
 
-            http.post("/inkfill/accept", json={"draft": "It was ___.", "fills": ["kept"], "source": "edited"})
+            # The visitor whose request forked the worker was charged nothing. One who used the CPU was.
+            assert by_page("page", short)[-1] == {"end": True}
+            assert by_page("spent", short)[-1]["code"] == "busy"
+
+            edit = {"draft": "It was ___.", "fills": ["kept"], "source": "edited", "consent": True, "token": "a1" * 16}
+            http.post("/inkfill/accept", json=edit).raise_for_status()
             process.terminate()
             log = process.communicate(timeout=PATIENCE)[0]
         finally:
