@@ -1,7 +1,8 @@
 """Installs the lowest or the newest versions that pyproject.toml allows in a throwaway environment, and uses them.
 
-It imports every module, converts the default model and fills with it, fills by gradient and with a small chat model,
-and asks a running server for a fill. It needs several gigabytes, because pip's plain build of torch may include CUDA.
+It imports every module, converts the default model and fills with it, fills by gradient and with a small chat model in
+both its runtimes, and asks a running server for a fill. It needs several gigabytes, because pip's plain build of torch
+may include CUDA. `--torch` names another build.
 """
 
 import argparse
@@ -27,6 +28,11 @@ for package in (app, core):
     for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
         importlib.import_module(module.name)
 """
+WITHOUT_CONVERTING = """
+import sys, app.cli.main, core.networks.chat.runtime
+core.networks.chat.runtime.QUANTISED_TYPES = ()
+sys.exit(app.cli.main.main(sys.argv[1:]))
+"""
 
 
 def declared() -> list[str]:
@@ -50,9 +56,9 @@ def show(how: str, result: dict) -> None:
     print(f"{how}: {best['text']} ({result['versions']['runtime']})", flush=True)
 
 
-def fill_by_command(inkfill: Path, *options: str) -> dict:
+def fill_by_command(inkfill: list[str | Path], *options: str) -> dict:
     asked = ["fill", "The room was [word].", "--attribute", "sentiment:negative", "--candidates", "1", "--json"]
-    return json.loads(output(inkfill, *asked, *options))
+    return json.loads(output(*inkfill, *asked, *options))
 
 
 def fill_by_server(inkfill: Path) -> dict:
@@ -81,16 +87,21 @@ def check(requirements: list[str], folder: Path) -> None:
     installed = output(python, "-m", "pip", "list", "--format", "freeze").lower().replace("_", "-").split()
     print(" ".join(line for line in installed if line.partition("==")[0] in names), flush=True)
     output(python, "-c", IMPORT_ALL)
-    show("by the command", fill_by_command(inkfill))
+    show("by the command", fill_by_command([inkfill]))
     show("by the server", fill_by_server(inkfill))
-    show("by gradient", fill_by_command(inkfill, "--method", "gradient"))
-    show("by a chat model", fill_by_command(inkfill, "--model", CHAT_MODEL))
+    show("by gradient", fill_by_command([inkfill], "--method", "gradient"))
+    show("by a chat model", fill_by_command([inkfill], "--model", CHAT_MODEL))
+    show("by a chat model in torch", fill_by_command([python, "-c", WITHOUT_CONVERTING], "--model", CHAT_MODEL))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("versions", choices=["lowest", "newest"])
-    choose = lowest if parser.parse_args().versions == "lowest" else str
+    parser.add_argument("--torch", metavar="VERSION", help="take this torch instead, such as 2.13.0+cpu")
+    options = parser.parse_args()
+    requirements = [lowest(line) if options.versions == "lowest" else line for line in declared()]
+    if options.torch:
+        requirements = [f"torch=={options.torch}" if line.startswith("torch") else line for line in requirements]
     for name in list(os.environ):
         if name == "PYTHONPATH" or (name.upper().startswith("INKFILL_") and name != "INKFILL_THREADS"):
             del os.environ[name]
@@ -99,7 +110,7 @@ def main() -> None:
         os.environ |= {"INKFILL_HOME": str(folder / "home"), "INKFILL_CACHE": str(folder / "cache")}
         os.chdir(folder)  # The checkout must not be imported in place of what was installed.
         try:
-            check([choose(line) for line in declared()], folder)
+            check(requirements, folder)
         except subprocess.CalledProcessError as error:
             sys.exit(f"This failed: {' '.join(map(str, error.cmd[:4]))}")
         finally:
