@@ -1,6 +1,7 @@
 """Puts load on a public Inkfill that it starts itself, on loopback and with a temporary data folder.
 
 python scripts/load.py writers [--writers 20] [--seconds 300]     the real model, shared by many
+python scripts/load.py mixed [--writers 100] [--model careful]    the same, with a fifth on the careful model
 python scripts/load.py crashes [--rounds 20] [--postgres URL]     kill -9 during accepts
 
 It prints its figures, and exits with 1 if one misses its mark. docs/hosting.md explains them.
@@ -23,7 +24,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 import httpx
 import psutil
@@ -34,6 +35,8 @@ BUSY_PAUSE = 3  # seconds, as the page waits
 PATIENCE = 600
 WARM_UP_SECONDS = 15  # The first calls are slow, which would lower the one-writer baseline.
 ACCEPTING_WRITERS = 4
+QUICK = "t5"
+CAREFUL_ONE_IN = 5
 
 NAMES = ("Mina", "Tom", "Ada", "Omar", "Ruth", "Ivan", "Lena", "Sam", "Nora", "Hugo", "Vera", "Paul", "Iris")
 PLACES = ("hotel", "school", "harbour", "library", "market", "station", "museum", "bakery", "theatre", "farm", "inn")
@@ -47,9 +50,10 @@ class Refused(Exception):
 class Writer:
     """A visitor, who asks through the page's routes and the HTTP API by turns."""
 
-    def __init__(self, url: str, token: str | None = None) -> None:
-        self.token = token or secrets.token_hex()
-        headers = {"X-Inkfill-Visitor": self.token, "Connection": "close"}
+    def __init__(self, url: str, token: str | None = None, model: str = QUICK, address: str = "127.0.0.1") -> None:
+        """`address` is sent as a proxy would send it."""
+        self.token, self.model = token or secrets.token_hex(), model
+        headers = {"X-Inkfill-Visitor": self.token, "X-Forwarded-For": address, "Connection": "close"}
         self.http = httpx.Client(base_url=url, headers=headers, timeout=PATIENCE, trust_env=False, verify=False)
         self._by_api = itertools.cycle([False, True])
 
@@ -101,12 +105,19 @@ def _health(http: httpx.Client) -> str:
         return ""
 
 
+class Answer(NamedTuple):
+    writer: Writer
+    asked: float
+    came: float
+    worked: float
+    """The seconds for which the request had its turn at the model."""
+
+
 @dataclass
 class Phase:
     seconds: float = 0
     cpu_seconds: float = 0
-    waits: list[float] = field(default_factory=list)
-    """For each result, the time from asking."""
+    answers: list[Answer] = field(default_factory=list)
     refusals: list[str] = field(default_factory=list)
     megabytes: list[float] = field(default_factory=list)
 
@@ -114,27 +125,32 @@ class Phase:
     def failures(self) -> list[str]:
         return [refusal for refusal in self.refusals if "Inkfill is busy" not in refusal]
 
+    @property
+    def waits(self) -> list[float]:
+        return [answer.came - answer.asked for answer in self.answers]
 
-def run_phase(url: str, process: psutil.Process, writers: int, seconds: float, numbers: Iterator[int]) -> Phase:
+
+def run_phase(process: psutil.Process, crowd: list[Writer], seconds: float, numbers: Iterator[int]) -> Phase:
     """Each request has its own draft and seed, so no cache answers it."""
 
     def write(writer: Writer) -> None:
         while (asked := time.monotonic()) < started + seconds:
             number = next(numbers)
             name, place, day = (words[number % len(words)] for words in (NAMES, PLACES, DAYS))
-            draft = f"{name} went to the {place} on {day}. The room was ___, and the staff were ___."
+            rest = "The room was ___, and the staff were ___." if writer.model == QUICK else "[sentence] It was late."
+            request = {"draft": f"{name} went to the {place} on {day}. {rest}", "model": writer.model, "seed": number}
             try:
-                result = writer.ask("fill", {"draft": draft, "attributes": ["sentiment:negative"], "seed": number})
+                result = writer.ask("fill", request | {"attributes": ["sentiment:negative"]})
                 if not all(all(result[column][0]["fills"]) for column in ("unmodified", "steered")):
                     raise Refused("a fill is empty")
-                phase.waits.append(time.monotonic() - asked)
+                phase.answers.append(Answer(writer, asked, time.monotonic(), result["seconds"]))
             except (Refused, httpx.HTTPError, LookupError, ValueError) as error:
                 phase.refusals.append(repr(error))
                 time.sleep(max(0, min(BUSY_PAUSE, started + seconds - time.monotonic())))
 
-    phase, crowd = Phase(), [Writer(url) for _ in range(writers)]
+    phase = Phase()
     started, cpu = time.monotonic(), sum(process.cpu_times()[:2])
-    with ThreadPoolExecutor(writers) as pool:
+    with ThreadPoolExecutor(len(crowd)) as pool:
         running = [pool.submit(write, writer) for writer in crowd]
         while wait(running, timeout=0.5).not_done:
             phase.megabytes.append(process.memory_info().rss / 1e6)
@@ -147,9 +163,12 @@ def run_phase(url: str, process: psutil.Process, writers: int, seconds: float, n
 def many_writers(writers: int, seconds: int) -> bool:
     numbers = itertools.count()
     with server(preload=True) as (url, process):
-        run_phase(url, process, 1, WARM_UP_SECONDS, numbers)
+        run_phase(process, [Writer(url)], WARM_UP_SECONDS, numbers)
         plan = {"1, before": (1, seconds / 5), str(writers): (writers, seconds), "1, after": (1, seconds / 5)}
-        phases = {name: run_phase(url, process, *size, numbers) for name, size in plan.items()}
+        phases = {
+            name: run_phase(process, [Writer(url) for _ in range(count)], length, numbers)
+            for name, (count, length) in plan.items()
+        }
 
     print(f"{'writers':10} seconds  results  busy  failed  results/s  results/CPU s  median wait  longest")
     for name, phase in phases.items():
@@ -164,14 +183,54 @@ def many_writers(writers: int, seconds: int) -> bool:
     ratio = share * (before.seconds + after.seconds) / crowd.seconds
     cpu_ratio = share * (before.cpu_seconds + after.cpu_seconds) / crowd.cpu_seconds
     print(f"Throughput over one writer's: {ratio:.2f} by the clock, {cpu_ratio:.2f} by the server's CPU time")
-    size = len(crowd.megabytes)
-    fifths = [statistics.median(crowd.megabytes[part * size // 5 : (part + 1) * size // 5]) for part in range(5)]
+    return all([is_flat(crowd), none_failed(*phases.values()), ratio >= LEAST_THROUGHPUT])
+
+
+def mixed(writers: int, seconds: int, model: str) -> bool:
+    """Had a quick fill waited for a whole careful request, no quick result would have come for that long."""
+    numbers, os.environ["INKFILL_MODELS"] = itertools.count(), model
+    with server(preload=True) as (url, process):
+        crowd = [
+            Writer(url, model=QUICK if number % CAREFUL_ONE_IN else model, address=f"192.0.2.{number + 1}")
+            for number in range(writers)
+        ]
+        warm_up = run_phase(process, crowd[:2], WARM_UP_SECONDS, numbers)
+        phase = run_phase(process, crowd, seconds, numbers)
+
+    quick = [answer for answer in phase.answers if answer.writer.model == QUICK]
+    careful = [answer for answer in phase.answers if answer.writer.model != QUICK]
+    if not (none_failed(warm_up, phase) and quick and careful):
+        return False
+    print(f"{phase.seconds:.0f} s, {phase.cpu_seconds:.0f} s of CPU, {len(phase.refusals)} busy, none failed")
+    print("model    writers served  results  median wait  longest  median work")
+    for name, answers in {"quick": quick, "careful": careful}.items():
+        waits = [answer.came - answer.asked for answer in answers]
+        print(
+            f"{name:8} {len({answer.writer for answer in answers}):14} {len(answers):8} "
+            f"{statistics.median(waits):12.1f} {max(waits):8.1f} "
+            f"{statistics.median(answer.worked for answer in answers):12.1f}"
+        )
+    times = sorted(answer.came for answer in quick)
+    gap = max(later - earlier for earlier, later in itertools.pairwise(times))
+    # A careful request that ran after the last quick one had the CPU to itself, and could have held up none.
+    shortest = min(answer.worked for answer in careful if answer.came <= times[-1] or answer is careful[0])
+    print(f"Longest time with no quick result: {gap:.1f} s; shortest careful request beside them: {shortest:.1f} s")
+    return is_flat(phase) and gap < shortest
+
+
+def is_flat(phase: Phase) -> bool:
+    size = len(phase.megabytes)
+    fifths = [statistics.median(phase.megabytes[part * size // 5 : (part + 1) * size // 5]) for part in range(5)]
     growth = fifths[-1] / fifths[0]
     print(f"Memory in each fifth, MB: {', '.join(f'{each:.0f}' for each in fifths)}; last over first {growth:.3f}")
-    failures = Counter(failure for phase in phases.values() for failure in phase.failures)
+    return growth <= MOST_GROWTH
+
+
+def none_failed(*phases: Phase) -> bool:
+    failures = Counter(failure for phase in phases for failure in phase.failures)
     for failure, count in failures.items():
         print(f"{count} failed with {failure}")
-    return not failures and ratio >= LEAST_THROUGHPUT and growth <= MOST_GROWTH
+    return not failures
 
 
 def crashes(rounds: int, database_url: str) -> bool:
@@ -215,8 +274,9 @@ def crashes(rounds: int, database_url: str) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("test", choices=["writers", "crashes"])
-    parser.add_argument("--writers", type=int, default=20, choices=range(2, 101), metavar="2..100")
+    parser.add_argument("test", choices=["writers", "mixed", "crashes"])
+    parser.add_argument("--writers", type=int, choices=range(2, 101), metavar="2..100")
+    parser.add_argument("--model", default="careful", help="the chat model that the careful writers use")
     parser.add_argument("--seconds", type=int, default=300, choices=range(10, 1801), metavar="10..1800")
     parser.add_argument("--rounds", type=int, default=20, choices=range(1, 101), metavar="1..100")
     parser.add_argument(
@@ -229,7 +289,9 @@ def main() -> None:
     with TemporaryDirectory() as home:
         os.environ["INKFILL_HOME"] = home
         if options.test == "writers":
-            met = [many_writers(options.writers, options.seconds)]
+            met = [many_writers(options.writers or 20, options.seconds)]
+        elif options.test == "mixed":
+            met = [mixed(options.writers or 100, options.seconds, options.model)]
         else:
             met = [crashes(options.rounds, url) for url in dict.fromkeys(["", options.postgres or ""])]
     sys.exit(not all(met))
