@@ -12,16 +12,17 @@ from core.files.diff import TextChange
 from core.files.documents import open_document, save_document
 
 SIZES = (300, 3_000)
-WORDS = "the a tide boat went out over flats and lay on side till evening gate was shut old harbour rope".split()
+WORDS = "the a tide boat went out over flats and lay on side till evening gate was shut old harbour rope"
 
 
 def manuscript(paragraphs: int) -> bytes:
     """Each paragraph has 45 words, one of them in italics."""
+    words = WORDS.split()
     rng, document, file = random.Random(0), docx.Document(), io.BytesIO()
     for _ in range(paragraphs):
-        paragraph = document.add_paragraph(" ".join(rng.choices(WORDS, k=22)) + " ")
-        paragraph.add_run(rng.choice(WORDS)).italic = True
-        paragraph.add_run(" " + " ".join(rng.choices(WORDS, k=22)) + ".")
+        paragraph = document.add_paragraph(" ".join(rng.choices(words, k=22)) + " ")
+        paragraph.add_run(rng.choice(words)).italic = True
+        paragraph.add_run(" " + " ".join(rng.choices(words, k=22)) + ".")
     document.save(file)
     return file.getvalue()
 

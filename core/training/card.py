@@ -58,7 +58,10 @@ A model can repeat its training text. Share it only where you could share that t
 
 def _command(plan: TrainingPlan) -> str:
     parts = ["inkfill", "train"]
-    for name, value in (plan.model_dump(mode="json", exclude_defaults=True) | {"model": plan.model}).items():
+    given = plan.model_dump(mode="json", exclude_defaults=True) | {"model": plan.model}
+    choice = given.pop("columns", {})
+    given |= {"column": [f"{what}={name}" for what, name in choice.pop("columns", {}).items()]} | choice
+    for name, value in given.items():
         flag = "--" + name.replace("_", "-")
         for each in value if isinstance(value, list) else [value]:
             parts += [flag] if each is True else [flag, str(each)]

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from app.cli.main import main
+from core.training.card import _command
+from core.training.plan import TrainingPlan
 
 HEADER = "item,system,rater,criterion,rating\n"
 
@@ -34,6 +36,11 @@ def test_training_takes_the_chosen_column(inkfill):
     Path("a.csv").write_text("id,Satz\n1,So good\n2,Poor\n")
     assert "--column text=NAME" in inkfill("train", "--data", "a.csv", "--out", "m").err
     assert "the files hold 2" in inkfill("train", "--data", "a.csv", "--out", "m", "--column", "text=Satz").err
+
+
+def test_a_models_card_repeats_the_choice_of_columns():
+    plan = TrainingPlan(data=["a.csv"], columns={"columns": {"text": "2"}, "first_row": 1})
+    assert _command(plan).endswith("--column text=2 --first-row 1")
 
 
 def test_a_number_saved_with_a_decimal_point_is_the_same_name(inkfill):
