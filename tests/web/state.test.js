@@ -8,10 +8,10 @@ import { inHand, ofOrigin } from "../../assets/web/state/doc.js";
 import { bestOfAll, staleness } from "../../assets/web/state/offers.js";
 import { interimTicket, sectionTicket } from "../../assets/web/state/requests.js";
 import { contentsOf, openDraft, resumeSession, sessionOf } from "../../assets/web/state/saving.js";
-import { requestSettings } from "../../assets/web/state/settings.js";
+import { chosenModel, requestSettings, workingModel } from "../../assets/web/state/settings.js";
 import { undo } from "../../assets/web/state/undo.js";
 import { wordEdits } from "../../assets/web/state/wording.js";
-import { hold, markContinuation, select, setOptions, setSettings } from "../../assets/web/state/writing.js";
+import { hold, insertBlank, markContinuation, select, setOptions, setSettings } from "../../assets/web/state/writing.js";
 import { splice, wordsAt } from "../../assets/web/text.js";
 import { Editing, findBlanks } from "./editing.js";
 import { chooser } from "./random.js";
@@ -261,4 +261,24 @@ test("word edits are few, whole words, and lead to the new text", () => {
     const [one, other] = [text(), text()];
     assert.equal(splice(one, wordEdits(one, other)), other);
   }
+});
+
+test("a command never cuts a placeholder in two", () => {
+  const blanked = (selection) => {
+    const editing = new Editing("See ⟦picture⟧ here.");
+    editing.act(select, selection);
+    editing.act(insertBlank);
+    return editing.doc.text;
+  };
+  assert.equal(blanked([7, 7]), "See ⟦picture⟧___ here.");
+  assert.equal(blanked([0, 7]), "___ here.");
+});
+
+test("where Careful is the default, the owner is offered it before it is fetched, and a visitor is not", () => {
+  const editing = new Editing(ROOM);
+  const models = (may_fetch) => {
+    editing.act(carefulDescribed, { state: "absent", default: true, may_fetch });
+    return [chosenModel(editing.state), workingModel(editing.state)];
+  };
+  assert.deepEqual([...models(true), ...models(false)], ["careful", "t5", "t5", "t5"]);
 });

@@ -2,6 +2,7 @@
 
 /** @import {Blank, Doc, Edit, Options} from "./model.js" */
 
+import { wholeSelection } from "../placeholders.js";
 import { carry, follow, splice } from "../text.js";
 import { passageOf } from "./passages.js";
 import { track } from "./tracking.js";
@@ -31,8 +32,12 @@ export function passageInHand(doc) {
   return hand ? passageOf(doc.text, ofOrigin(doc, hand.origin), hand) : [];
 }
 
-/** The selection without the space at its ends, or null if it holds no words. */
-export function selectedWords({ text, selection: [start, end] }) {
+/** @type {(doc: Doc) => number[]} The selection as a command takes it, which cuts no placeholder in two. */
+export const commandSelection = ({ text, selection }) => wholeSelection(text, ...selection, "insertText");
+
+/** @param {Doc} doc Returns the selection without the space at its ends, or null if it holds no words. */
+export function selectedWords(doc) {
+  const [{ text }, [start, end]] = [doc, commandSelection(doc)];
   const words = text.slice(start, end);
   return words.trim() ? { start: end - words.trimStart().length, end: start + words.trimEnd().length } : null;
 }

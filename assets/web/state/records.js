@@ -39,7 +39,7 @@ function candidateOf({ picks, scores }) {
     text: "",
     fills: picks.map((pick) => pick.suggested),
     relevance: scores?.relevance ?? null,
-    fluency: picks.find((pick) => pick.candidate)?.candidate.fluency ?? 0,
+    fluency: picks.find((pick) => pick.candidate)?.candidate.fluency ?? null,
     tokens: tokens.some((list) => list.length) ? tokens : [],
     doubts: picks.flatMap(({ candidate, suggested }, blank) =>
       (candidate?.doubts ?? []).map(toServer(suggested)).map((doubt) => ({ ...doubt, blank })),

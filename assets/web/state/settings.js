@@ -47,7 +47,7 @@ export function wording(site, aims) {
 /** @param {State} state */
 export function chosenModel({ doc, careful, site }) {
   const model = doc.settings.model.trim();
-  return model || (careful.default && careful.state === "ready" ? CAREFUL : site.defaults.model);
+  return model || (careful.default && (careful.state === "ready" || careful.may_fetch) ? CAREFUL : site.defaults.model);
 }
 
 /** The quick model stands in for the careful one until that has been fetched. */

@@ -3,7 +3,7 @@
 /** @import {Blank, Edit, Options, Settings, Span, State} from "./model.js" */
 
 import { difference, inOrder, wordsAt } from "../text.js";
-import { blankAt, blankOf, edited, idsOf, inHand, ofOrigin, selectedWords, spaced, withOptions } from "./doc.js";
+import { blankAt, blankOf, commandSelection, edited, idsOf, inHand, ofOrigin, selectedWords, spaced, withOptions } from "./doc.js";
 import { passEvents } from "./records.js";
 import { requestSettings } from "./settings.js";
 import { moved, step } from "./undo.js";
@@ -63,8 +63,10 @@ function withNewBlank(state, doc, blank) {
 }
 
 /** The caret, or the end of the blank that it is inside. */
-const caretOf = (doc) =>
-  doc.blanks.find(({ start, end }) => start < doc.selection[1] && doc.selection[1] < end)?.end ?? doc.selection[1];
+function caretOf(doc) {
+  const [, caret] = commandSelection(doc);
+  return doc.blanks.find(({ start, end }) => start < caret && caret < end)?.end ?? caret;
+}
 
 /** @type {(state: State, keep?: boolean) => State} Blanks the selected words, or puts a new blank at the caret. */
 export function insertBlank(state, keep = false) {

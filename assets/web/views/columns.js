@@ -9,7 +9,7 @@ import { discard, editingKey } from "../state/choosing.js";
 import { blankOf, idsOf, inHand, ofOrigin, passageInHand } from "../state/doc.js";
 import { COLUMNS, perColumn } from "../state/model.js";
 import { bestOfAll, cardsOf, notesOn, numberOf, offerFor, staleness } from "../state/offers.js";
-import { nameOf, requestSettings } from "../state/settings.js";
+import { isTone, nameOf, requestSettings } from "../state/settings.js";
 import { act, state, watch } from "../store.js";
 import { attends, look, onAttention, previewing } from "./attention.js";
 import { acceptButton, acceptCard, drawCard, drawEmptyCard } from "./card.js";
@@ -57,7 +57,10 @@ function describe(state) {
 }
 
 function emptyHint(state, column, steered) {
-  if (column === "steered" && !steered) return "Choose an attribute to see fills that lean towards it.";
+  if (column === "steered" && !steered) {
+    const awaitsCareful = state.doc.settings.attribute.some((aim) => isTone(state.site, aim));
+    return awaitsCareful ? "This tone steers once Careful is in use." : "Choose an attribute to see fills that lean towards it.";
+  }
   if (shown.origin === "rewrite" ? state.jobs.rewrite : shown.ids.some((id) => state.wanted.includes(id)))
     return "On its way…";
   if (shown.ids.some((id) => state.offers[id])) return "Nothing to suggest here.";

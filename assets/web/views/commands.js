@@ -28,7 +28,7 @@ function insert(keep = false) {
 
 function fillHand() {
   const { id } = inHand(state.doc);
-  return fill((blank) => blank.id === id);
+  return fill({ choose: (blank) => blank.id === id });
 }
 
 function keepMeaning() {
@@ -69,7 +69,7 @@ const BUTTONS = {
   "show-panel": () => showPanel(),
   undo: () => travel(undo),
   redo: () => travel(redo),
-  fill: () => (showResults(), revealHand(), fill()),
+  fill: () => (showResults(), fill({ onFound: revealHand })),
   rewrite: () => (showResults(), rewrite()),
   stop: () => ((state.panel ? $("more") : $("fill")).focus({ preventScroll: true }), stop()),
   previous: () => go(-1),

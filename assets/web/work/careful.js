@@ -55,14 +55,15 @@ let reading = null;
 /** Reading is slow on a CPU, so the model reads while the writer thinks. A visitor's limits would pay for it. */
 async function readAhead() {
   const { doc, site, careful } = state;
-  if (workingModel(state) !== CAREFUL || site.public || careful.default || suggesting(state) || !doc.text.trim())
-    return;
+  const model = workingModel(state);
+  const readsSlowly = [CAREFUL, "lm"].includes(model.split(":")[0]) && !careful.default;
+  if (!readsSlowly || site.public || suggesting(state) || !doc.text.trim()) return;
   reading?.abort();
   reading = new AbortController();
   const { end: caret } = toServer(doc.text)({ start: 0, end: doc.selection[1] });
   const lines = stream(
     "read-ahead",
-    { draft: doc.text, note: doc.settings.note.trim(), model: CAREFUL, caret },
+    { draft: doc.text, note: doc.settings.note.trim(), model, caret },
     reading.signal,
   );
   try {

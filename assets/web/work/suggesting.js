@@ -80,13 +80,17 @@ async function fillWanted(job, read) {
   return done ? `Filled ${plural(done, "blank")} ${timing(seconds)}` : "";
 }
 
-/** Fills the blanks that `choose` picks, with a new seed. With none in the draft, the engine says what to do. */
-export function fill(choose = (blank) => blank.origin === "typed") {
+/**
+ * Fills the blanks that `choose` picks, with a new seed. With none in the draft, the engine says what to do.
+ * `onFound` is called once it is known where the blanks are, unless the writer has typed on by then.
+ */
+export function fill({ choose = (blank) => blank.origin === "typed", onFound = () => {} } = {}) {
   check();
   return runJob("fill", "Filling…", async (job) => {
     const read = await withBlanksFound(job.signal);
     const chosen = state.doc.blanks.filter(choose);
     act(want, chosen, fixedSeed() ?? randomSeed());
+    if (state.doc.parsed) onFound();
     if (!chosen.length) await fillSection(job, sectionTicket(read, [], ticketId()), () => {});
     return fillWanted(job, read);
   });

@@ -176,13 +176,15 @@ def test_a_keystroke_in_a_long_draft_redraws_its_line_only_and_the_highlights_st
     expect(editor.page.locator("#tone-here")).to_contain_text("Dotted")
     editor.caret_after("Gate 71 was")
     editor.page.evaluate("""() => {
-        window.redrawn = 0;
-        const count = (records) => records.forEach((record) => (window.redrawn += record.addedNodes.length));
-        new MutationObserver(count).observe(document.getElementById("mirror"), {childList: true, subtree: true});
+        const mirror = document.getElementById("mirror");
+        window.redrawn = new Set();
+        const note = ({target}) => redrawn.add([...mirror.children].findIndex((line) => line.contains(target)));
+        const changes = {childList: true, characterData: true, subtree: true};
+        new MutationObserver((records) => records.forEach(note)).observe(mirror, changes);
     }""")
     editor.type(" not")
     editor.saved()
-    assert 0 < editor.page.evaluate("redrawn") <= 3 * len(" not")  # of 299 lines; shading the sentence again adds some
+    assert editor.page.evaluate("[...redrawn]") == [LONG[: LONG.index("Gate 71 was")].count("\n")]
     wrapped = editor.box.evaluate("box => (box.style.height = 0, box.scrollHeight)")
     assert wrapped == editor.page.locator("#mirror").evaluate("mirror => mirror.offsetHeight")
 
