@@ -37,7 +37,11 @@ def test_choices_reach_the_report_without_their_text(server, store, monkeypatch,
     editor.accept("Steered", 1)
     editor.fill(ROOM)
     editor.box.fill("The secret room was mine.")
-    assert counted(editor, store, 3) == {("dismissed", "unmodified", 0), ("accepted", "steered", 1), ("passed", None, None)}
+    assert counted(editor, store, 3) == {
+        ("dismissed", "unmodified", 0),
+        ("accepted", "steered", 1),
+        ("passed", None, None),
+    }
     assert sent and not any("secret" in body or dismissed in body for body in sent)
     (compared,) = comparisons.gather(store, "sentiment")
     assert dismissed in compared.fills[1:] and ("steered", 1) in compared.places[0]

@@ -87,6 +87,7 @@ def test_harsh_wishes_are_told_from_harmless_ones(library):
     assert [wish for wish in harsh.split("|") if not is_harsh(wish, library)] == []
     assert [wish for wish in harmless.split("|") if is_harsh(wish, library)] == []
     assert not is_harsh("rude", library, weight=-1)
+    assert not is_harsh("say what everyone thinks of them", library)  # a limit that docs/guard.md states
 
 
 @pytest.mark.parametrize("model", ["t5", "careful"])
