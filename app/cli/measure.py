@@ -75,6 +75,8 @@ def meaning(data: Corpora, tune: Tune = False) -> None:
     split = "valid" if tune else "test"
     jfleg, asset = (read_json_rows(data / name / f"{split}.jsonl.gz", Referenced) for name in ("jfleg", "asset"))
     print_report(meaning.measure_meaning(meaning.faithful_rewrites(jfleg, asset, "tune" if tune else "report")))
+    if not tune:
+        print_report(meaning.measure_roles())
 
 
 @commands.command()

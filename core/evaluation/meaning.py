@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from importlib.resources import files
 from random import Random
+from typing import Any
 
 from core.evaluation.references import Referenced, detokenise
 from core.evaluation.report import EvaluationReport, share
@@ -29,7 +30,7 @@ _PLURAL = re.compile(r"\bthe(?= [a-z]{3,}[^su\W]s\b)")
 
 def faithful_rewrites(jfleg: Sequence[Referenced], asset: Sequence[Referenced], split: str) -> dict[str, list[Pair]]:
     """Of ASSET's references it takes each row's longest, since the shorter ones leave facts out on purpose."""
-    tones = tomllib.loads((files("core.evaluation") / "rewordings.toml").read_text("utf-8"))[split]
+    tones = _rewordings()[split]
     random = Random(0)
     return {
         "changes of tone": [(original, rewritten) for original, rewritten in tones],
@@ -61,6 +62,20 @@ def measure_meaning(sets: Mapping[str, Sequence[Pair]]) -> EvaluationReport:
     for kind, results in caught.items():
         report.figures[f"planted {kind}s caught, of {len(results)}"] = share(results)
     return report
+
+
+def measure_roles() -> EvaluationReport:
+    """How many rewrites are marked that keep every name and number, but give them other parts."""
+    report = EvaluationReport({})
+    for kind, pairs in _rewordings()["unfaithful"].items():
+        missed = [f"missed: {original} -> {new}" for original, new in pairs if not doubts(original, new)]
+        report.outputs += missed
+        report.figures[f"{kind} caught, of {len(pairs)}"] = len(pairs) - len(missed)
+    return report
+
+
+def _rewordings() -> dict[str, Any]:
+    return tomllib.loads((files("core.evaluation") / "rewordings.toml").read_text("utf-8"))
 
 
 def _replaced(match: re.Match[str], new: str) -> str:

@@ -15,7 +15,7 @@ from core.text.relations import are_opposite, are_related, has_negative_affix, i
 from core.text.sentences import WORD, Span
 
 Difference = tuple[str, Span | None, Span | None]
-"""A kind ("negation", "opposite", "thing" or "clause"), and its place in the original and in the rewritten text."""
+"""A kind, such as "negation", "opposite", "thing" or "clause", and its place in the original and in the new text."""
 
 _NEGATIONS = NEGATIONS | word_set("cant wont couldnt wouldnt shouldnt arent werent havent hasnt mustn't needn't unable")
 _IDIOM = re.compile(

@@ -6,19 +6,18 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import lru_cache
 
-from core.text.claims import compare_claims
+from core.text.claims import Difference, compare_claims
 from core.text.dictionary import is_known_name, is_word
 from core.text.markup import cover
 from core.text.mentions import NAME_PART, find_mentions
 from core.text.quantities import Mention
+from core.text.roles import compare_roles, overlap
 from core.text.sentences import WORD, Span
 
 _KINDS = {"unit": "number", "time of day": "date", "opposite": "claim", "thing": "claim", "clause": "claim"}
 _NOUNS = {"name": "The name ", "markup": "The markup ", "negation": "The negation "}
 _QUOTED_CHARACTERS = 60
 _NATIONALITY = re.compile(r"(?:s|es|n|an|ian|ese|ish|ic|i|ans|ians|a|e|y|o|ia)$")
-
-_Found = tuple[str, Span | None, Span | None]
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,9 @@ def doubts(original: str, rewritten: str, context: str = "") -> list[Change]:
     facts = list(_compare_mentions(old, new, old_prose, new_prose, context))
     # Claims are compared without the names and numbers, or each change to one would be reported twice.
     claims = list(compare_claims(_without(old, old_prose), _without(new, new_prose)))
-    changes = [_describe(found, original, rewritten) for found in facts + claims]
+    roles = compare_roles(old, new, old_prose, new_prose)
+    claims = [each for each in claims if each[0] != "opposite" or not any(overlap(each[2], role[2]) for role in roles)]
+    changes = [_describe(found, original, rewritten) for found in facts + roles + claims]
     # Both ends of a dropped pair of marks have one message.
     distinct = {(change.message, change.start < change.end and change.start): change for change in changes}
     return sorted(distinct.values(), key=lambda change: (change.start, change.end))
@@ -52,7 +53,7 @@ def doubts(original: str, rewritten: str, context: str = "") -> list[Change]:
 
 def _compare_mentions(
     old: list[Mention], new: list[Mention], old_prose: str, new_prose: str, context: str
-) -> Iterator[_Found]:
+) -> Iterator[Difference]:
     lost, gained = _missing(old, new, old_prose, new_prose), _missing(new, old, new_prose, old_prose)
     for mention in sorted(lost, key=lambda each: not each.firm):
         rivals = [each for each in gained if each.kind == mention.kind]
@@ -64,7 +65,6 @@ def _compare_mentions(
     for mention in gained:
         if mention.firm and not (mention.kind == "name" and mention.key in _words_of(context)):
             yield mention.kind, None, mention[:2]
-    yield from _exchanged(old, new, old_prose, new_prose)
 
 
 def _missing(mentions: list[Mention], others: list[Mention], prose: str, other_prose: str) -> list[Mention]:
@@ -114,25 +114,11 @@ def _words_of(text: str) -> frozenset[str]:
     return frozenset(map(str.lower, NAME_PART.findall(text)))
 
 
-def _exchanged(old: list[Mention], new: list[Mention], old_prose: str, new_prose: str) -> Iterator[_Found]:
-    """Two names or numbers that changed places around the same words, as in "from 5 to 10" and "from 10 to 5"."""
-
-    def neighbours(mentions: list[Mention], prose: str) -> dict[tuple[str, str, str], tuple[Mention, Mention]]:
-        firm = [each for each in mentions if each.firm and each.kind != "markup"]
-        pairs = [(a, " ".join(WORD.findall(prose[a.end : b.start])), b) for a, b in zip(firm, firm[1:], strict=False)]
-        return {(a.key, gap, b.key): (a, b) for a, gap, b in pairs if a.kind == b.kind and gap not in ("", "and", "or")}
-
-    before, after = neighbours(old, old_prose), neighbours(new, new_prose)
-    for (first, gap, second), (a, b) in before.items():
-        if (first, gap, second) not in after and (swapped := after.get((second, gap, first))):
-            yield a.kind, (a.start, b.end), (swapped[0].start, swapped[1].end)
-
-
 def _without(mentions: list[Mention], prose: str) -> str:
     return cover(prose, [(each.start, each.end) for each in mentions if each.firm or each.kind == "unit"])
 
 
-def _describe(found: _Found, original: str, rewritten: str) -> Change:
+def _describe(found: Difference, original: str, rewritten: str) -> Change:
     kind, old, new = found
     noun = _NOUNS.get(kind, "")
     if old and new:

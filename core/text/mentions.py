@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from core.text.dictionary import is_known_name, is_word
 from core.text.english import FUNCTION_WORDS, word_set
 from core.text.inflection import readings
-from core.text.markup import HIDDEN, cover, emphasis_marks, scan
+from core.text.markup import HIDDEN, PLACEHOLDER, cover, emphasis_marks, scan
 from core.text.quantities import Mention, find_quantities
 from core.text.sentences import Span, sentence_spans
 
@@ -36,6 +36,7 @@ def find_mentions(text: str) -> tuple[list[Mention], str]:
     """The mentions in order, and the text with its markup hidden."""
     markup = scan(text)
     spans = {*markup.hidden, *(span for span in markup.literal if text[span[0]] == "`")}
+    spans |= {match.span() for match in PLACEHOLDER.finditer(text)}
     prose = cover(text, sorted(spans))
     spans |= {match.span() for match in _VERBATIM.finditer(prose)}
     prose = cover(text, sorted(spans))

@@ -28,6 +28,11 @@ def are_related(first: str, second: str) -> bool:
     return not _near(first).isdisjoint(_synsets(second))
 
 
+def are_synonyms(first: str, second: str) -> bool:
+    """Whether they are forms of one word, or share a sense that is usual for both."""
+    return bool(lemmas(first) & lemmas(second)) or not _usual(first).isdisjoint(_usual(second))
+
+
 def has_negative_affix(word: str) -> bool:
     """Whether the word denies another, as "unpaid", "disliked" and "useless" do."""
     rests = [word.removeprefix(prefix) for prefix in _NEGATIVE_PREFIXES if word.startswith(prefix)]
