@@ -101,7 +101,7 @@ def untouched(request: FillRequest, notes: list[str]) -> FillResult:
         draft=request.draft,
         blanks=[],
         unmodified=same,
-        steered=same,
+        steered=same if request.attributes else [],
         notes=notes,
         seed=seed_for(request),
         seconds=0.0,

@@ -83,5 +83,6 @@ def test_notes_say_where_the_careful_model_is_needed(engine):
         rewrite(engine, "It go wrong.", goal="correct"),
         rewrite(engine, "It went wrong.", instruction="Use the present tense"),
     ):
-        assert (result.blanks, result.steered[0].text) == ([], result.draft)
+        assert (result.blanks, result.unmodified[0].text) == ([], result.draft)
+        assert bool(result.steered) == bool(result.settings["attributes"])
         assert "needs the careful model" in result.notes[0]
