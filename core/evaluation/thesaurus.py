@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from statistics import fmean
+from typing import cast
 
 from pydantic import BaseModel
 from sklearn.linear_model import LogisticRegression
 
-from core.base.errors import InkfillError
-from core.base.schema import BlankOptions, FillRequest
+from core.base.schema import DEFAULT_MODEL, BlankOptions, FillRequest
 from core.decoding.proposer import Ask, Effort, Lead, Weigher
 from core.decoding.windows import OpenBlank, Prose
 from core.engine.engine import Engine
@@ -59,9 +59,9 @@ def measure_thesaurus(engine: Engine, model: str, targets: Sequence[Target]) -> 
 
 def fit_thesaurus(models: Models, model: str, targets: Sequence[Target]) -> EvaluationReport:
     """The weights of a logistic regression on every alternative that is weighed."""
-    if not isinstance(proposer := models.proposer(model), Weigher):
-        raise InkfillError(f"The model {model} cannot weigh given fills. Fit with t5.")
-    thesaurus, evidence, accepted = Thesaurus(proposer, proposer, models.reader), [], []
+    proposer = models.proposer(model)
+    weigher = proposer if isinstance(proposer, Weigher) else cast(Weigher, models.proposer(DEFAULT_MODEL))
+    thesaurus, evidence, accepted = Thesaurus(proposer, weigher, models.reader), [], []
     for target in targets:
         window = Prose(target.text, [target.span], ["phrase"]).window(
             [OpenBlank(0, "phrase", like=target.word)], [], {}

@@ -86,8 +86,14 @@ class ShapesInPlace:
 
 def repeats(original: str, fill: str) -> bool:
     """Whether the fill is the original again: in any form or spelling, or with words added to it."""
-    said = {lemma for spelt in both_spellings(fill) for word in words(spelt) for lemma in lemmas(word)}
-    return bool(words(original)) and all(lemmas(word) & said for word in words(original))
+    said = {form for spelt in both_spellings(fill) for word in words(spelt) for form in _forms(word)}
+    return bool(words(original)) and all(_forms(word) & said for word in words(original))
+
+
+def _forms(word: str) -> set[str]:
+    """Its base forms, and for an adverb such as "quietly" its adjective."""
+    plain = word.removesuffix("ly")
+    return lemmas(word) | ({plain} if senses(word, "r") and senses(plain, "a") else set())
 
 
 def reverses(original: str, fill: str) -> bool:

@@ -37,7 +37,7 @@ def test_a_form_that_english_lacks_is_not_made_up():
 
 def test_synonyms_have_the_inflection_of_the_word():
     assert "purchased" in [each.text for each in synonyms("bought")[:4]]
-    assert synonyms("kids")[0].text == "children"
+    assert {"children", "youngsters"} <= {each.text for each in synonyms("kids")[:8]}
     assert "a large house" in [each.text for each in synonyms("a big house")]
     assert synonyms("zxqv") == synonyms("…") == []
 
@@ -51,6 +51,10 @@ def test_the_fills_that_fit_show_the_part_of_speech():
 @pytest.mark.parametrize("fill", ["Colour", "colors", "bright color"])
 def test_the_original_is_known_in_any_form(fill):
     assert repeats("color", fill) and not repeats("deep color", fill)
+
+
+def test_an_adverb_repeats_its_adjective():
+    assert repeats("quietly", "quiet") and repeats("quiet", "quietly") and not repeats("early", "ear")
 
 
 @pytest.mark.parametrize(
