@@ -58,7 +58,8 @@ A model can repeat its training text. Share it only where you could share that t
 
 def _command(plan: TrainingPlan) -> str:
     parts = ["inkfill", "train"]
-    given = plan.model_dump(mode="json", exclude_defaults=True) | {"model": plan.model}
+    given = plan.model_dump(mode="json", exclude_defaults=True)
+    given["model"] = plan.model
     choice = given.pop("columns", {})
     given |= {"column": [f"{what}={name}" for what, name in choice.pop("columns", {}).items()]} | choice
     for name, value in given.items():
