@@ -1,7 +1,8 @@
 """Times a chat model's requests against llama.cpp and against each other, in one run.
 
 Every timed request has an attribute, so it fills and ranks both columns. The prompt's fixed examples have been read
-beforehand, by both Inkfill and the peer, as they have been for every request but a writer's first.
+beforehand, by both Inkfill and the peer, as they have been for every request but a writer's first. What is rewritten is
+a fill from each sentence request, so that a rewrite and a fill are about as long.
 """
 
 from collections import defaultdict
@@ -10,12 +11,13 @@ from contextlib import closing
 from os.path import commonprefix
 from pathlib import Path
 from random import Random
+from statistics import fmean
 from time import perf_counter
-from typing import Any
+from typing import Any, cast
 
 from core.base.errors import InkfillError
 from core.base.lru import empty_caches
-from core.base.schema import FillRequest, FillResult
+from core.base.schema import FillRequest, Goal
 from core.base.settings import Settings
 from core.decoding.chat_proposer import ChatProposer
 from core.decoding.prompts import prompt_for
@@ -25,24 +27,29 @@ from core.engine.engine import Engine
 from core.evaluation.bench import describe_hardware
 from core.evaluation.llama_peer import LlamaPeer, check_peer
 from core.evaluation.scale import peak_megabytes
+from core.networks.chat.model import ChatModel
 from core.networks.device import choose_device, usable_cores
 from core.text.draft import find_blanks
 
 ATTRIBUTE = "sentiment:negative"
 _STORY = (
-    "Nora reached the station at six and bought a ticket to the coast. {} She found a seat by the window and put her "
-    "bag on the rack. {} By the time the guard came through the carriage, the lights of the town were well behind them."
+    "Nora reached the station at six and bought a ticket. {} She found a seat by the window. {} Soon the guard came "
+    "through the carriage. {} By then the town was well behind them."
 )
-_WRITTEN = "The train was already waiting at the far platform.", "A man sat down opposite her and opened a newspaper."
-FIRST_BLANK = _STORY.format("[sentence]", _WRITTEN[1])
-SECOND_BLANK = _STORY.format(_WRITTEN[0], "[sentence]")
-"""About 50 words each. The long drafts end with the same ones, so that only the length of the draft differs."""
+_WRITTEN = "The train was already waiting.", "A man sat down opposite her.", "He looked at her ticket twice."
+STORIES = [_STORY.format(*_WRITTEN[:place], "[sentence]", *_WRITTEN[place + 1 :]) for place in range(len(_WRITTEN))]
+"""About 50 words each, with the blank moving on. The long drafts end with the same ones, so only the length differs."""
 DRAFTS = (
     "We stayed at the hotel for three nights in May. [sentence] On the last morning we spoke to the manager about it.",
     "The new software went live on Monday. [sentence] The team will meet on Friday to decide what to do next.",
-    FIRST_BLANK,
+    STORIES[0],
 )
-REWRITTEN = "The committee read your proposal on 4 May, and it will send you a reply within two weeks."
+_RATIOS = {
+    "request_vs_llama_cpp": ("sentence", "llama.cpp"),
+    "second_blank_1000_vs_50_words": ("later blank in 1,000 words", "later blank in 50 words"),
+    "rewrite_vs_sentence": ("rewrite", "sentence"),
+    "read_ahead_10000_vs_1000_words": ("first blank in 10,000 words", "first blank in 1,000 words"),
+}
 
 _PARAGRAPH_SENTENCES = 3
 _SENTENCE_PARTS = (
@@ -56,7 +63,7 @@ Say = Callable[[str], object]
 
 
 class _Run:
-    """Inkfill's side. `seconds` and `tokens` hold, for each kind of request, the sums over all the rounds."""
+    """Inkfill's side. For each kind of request, `seconds` has each one's time, and `lengths` each fill's tokens."""
 
     def __init__(self, engine: Engine, model: str, say: Say) -> None:
         proposer = engine._models.proposer(model)
@@ -64,38 +71,43 @@ class _Run:
             raise InkfillError(f"--careful times a chat model that runs here, such as careful or lm:NAME, not {model}.")
         self._engine, self._model, self._say, self.proposer = engine, model, say, proposer
         self.seconds: dict[str, list[float]] = defaultdict(list)
-        self.tokens: dict[str, int] = defaultdict(int)
+        self.lengths: dict[str, list[int]] = defaultdict(list)
         self.prompts = [self._prompt(draft) for draft in DRAFTS]
         self.examples: list[int] = list(commonprefix(self.prompts))  # type: ignore[type-var]
 
-    def round(self, seed: int) -> None:
-        chat: Any = self.proposer.model
-        chat.forget()
+    def round(self, seed: int, long: bool) -> None:
+        cast(ChatModel, self.proposer.model).forget()
         empty_caches()
-        self._engine.fill(self._request("It was [word].", seed))  # this reads the examples, and loads the discriminator
-        for draft in DRAFTS:
-            self._time("sentence", self._engine.fill, draft, seed)
-        self._time("second blank in 50 words", self._engine.fill, SECOND_BLANK, seed)
-        for words in (1_000, 10_000):
-            earlier = _prose(words - len(FIRST_BLANK.split()))
+        self._say("Reading the prompt's examples.")
+        self._engine.fill(self._request("It was [word].", seed))  # this also loads the discriminator
+        written = [self._time("sentence", self._request(draft, seed)) for draft in DRAFTS]
+        for story in STORIES[1:]:
+            self._time("later blank in 50 words", self._request(story, seed))
+        for words in (1_000, 10_000) if long else (1_000,):
+            first, *later = (self._request(_prose(words - len(STORIES[0].split())) + story, seed) for story in STORIES)
             self._say(f"Reading {words:,} words ahead.")
-            self._engine.read_ahead(self._request(earlier + FIRST_BLANK, seed), 0)
-            self._time(f"first blank in {words:,} words", self._engine.fill, earlier + FIRST_BLANK, seed)
-            if words == 1_000:
-                self._time("second blank in 1,000 words", self._engine.fill, earlier + SECOND_BLANK, seed)
-        self._engine.rewrite(FillRequest(draft="It rained.", goal="correct", candidates=1, model=self._model))
-        self._time("rewrite", self._engine.rewrite, REWRITTEN, seed)
+            self._engine.read_ahead(first, 0)
+            self._time(f"first blank in {words:,} words", first)
+            for request in later if words == 1_000 else []:
+                self._time("later blank in 1,000 words", request)
+        self._say("Reading the examples of rewriting.")
+        self._engine.rewrite(self._request("It rained.", seed, "rephrase"))
+        for fills in written:
+            self._time("rewrite", self._request(sorted(fills, key=len)[len(fills) // 2], seed, "rephrase"))
 
-    def _time(self, name: str, call: Callable[[FillRequest], FillResult], draft: str, seed: int) -> None:
+    def _time(self, name: str, request: FillRequest) -> list[str]:
+        """Gives the fills that were offered."""
         started = perf_counter()
-        result = call(self._request(draft, seed))
+        result = (self._engine.rewrite if request.goal else self._engine.fill)(request)
         self.seconds[name].append(perf_counter() - started)
         fills = [fill for blank in result.blanks for fill in blank.alternatives.unmodified + blank.alternatives.steered]
-        self.tokens[name] += sum(len(self.proposer.model.vocabulary.encode(fill)) for fill in fills)
+        self.lengths[name] += [len(self.proposer.model.vocabulary.encode(fill)) for fill in fills]
         self._say(f"{name.capitalize()}: {self.seconds[name][-1]:.1f} s.")
+        return fills
 
-    def _request(self, draft: str, seed: int) -> FillRequest:
-        return FillRequest(draft=draft, attributes=[ATTRIBUTE], model=self._model, seed=seed)
+    def _request(self, draft: str, seed: int, goal: Goal | None = None) -> FillRequest:
+        """A rewrite has a goal, or a sentence that has the attribute already would be left alone."""
+        return FillRequest(draft=draft, attributes=[ATTRIBUTE], model=self._model, seed=seed, goal=goal)
 
     def _prompt(self, draft: str) -> list[int]:
         """The tokens that the unmodified column is prompted with."""
@@ -106,28 +118,28 @@ class _Run:
         return self.proposer.model.vocabulary.encode_chat(*prompt_for(lead))
 
 
-def run_careful_bench(settings: Settings, model: str, gguf: Path | None, rounds: int, say: Say) -> dict[str, Any]:
+def run_careful_bench(
+    settings: Settings, model: str, gguf: Path | None, rounds: int, long: bool, say: Say
+) -> dict[str, Any]:
+    """With `long`, a draft of 10,000 words is timed too. A ratio that was not measured is None."""
     if gguf:
         check_peer(gguf)
+        if choose_device(settings) != "cpu":
+            raise InkfillError("llama.cpp is timed on the CPU. Set INKFILL_DEVICE=cpu, or leave out --gguf.")
     threads = settings.threads or usable_cores()
     run = _Run(Engine(settings), model, say)
     for seed in range(rounds):
-        run.round(seed)
+        run.round(seed, long)
     peak = peak_megabytes()
     peer = _time_peer(gguf, threads, run, rounds, say) if gguf else None
-    total = {name: sum(each) for name, each in run.seconds.items()}
-
-    def ratio(name: str, other: str) -> float | None:
-        return total[name] / total[other] if other in total else None
-
-    a_token = {name: total[name] / run.tokens[name] for name in ("rewrite", "sentence") if run.tokens[name]}
+    mean = {name: fmean(each) for name, each in run.seconds.items()}
     return {
-        "request_vs_llama_cpp": ratio("sentence", "llama.cpp"),
-        "second_blank_1000_vs_50_words": ratio("second blank in 1,000 words", "second blank in 50 words"),
-        "read_ahead_10000_vs_1000_words": ratio("first blank in 10,000 words", "first blank in 1,000 words"),
-        "rewrite_vs_fill_per_token": a_token["rewrite"] / a_token["sentence"] if len(a_token) == 2 else None,
+        **{
+            name: mean[one] / mean[other] if {one, other} <= set(mean) else None
+            for name, (one, other) in _RATIOS.items()
+        },
         "requests": {
-            name: {"count": len(each), "seconds": total[name] / len(each), "tokens": run.tokens[name] / len(each)}
+            name: {"count": len(each), "seconds": mean[name], "fill_tokens": fmean(run.lengths[name] or [0])}
             for name, each in run.seconds.items()
         },
         "peak_memory_mb": peak,
@@ -148,7 +160,7 @@ def _time_peer(gguf: Path, threads: int, run: _Run, rounds: int, say: Say) -> st
             started = perf_counter()
             samples = peer.draw(prompt, seed)
             run.seconds["llama.cpp"].append(perf_counter() - started)
-            run.tokens["llama.cpp"] += sum(map(len, samples))
+            run.lengths["llama.cpp"] += map(len, samples)
             say(f"llama.cpp: {run.seconds['llama.cpp'][-1]:.1f} s.")
         return peer.description
 

@@ -21,14 +21,14 @@ Row = tuple[int, int, Sequence[int], bool]
 
 def check_peer(gguf: Path) -> None:
     """Refuses before any time is spent on measuring."""
-    if not find_spec("llama_cpp"):
-        raise InkfillError("--gguf needs the package llama-cpp-python. docs/measurements.md says how to build it.")
     try:
         with gguf.open("rb") as file:
             if file.read(4) != b"GGUF":
                 raise InkfillError(f"{gguf} is not a GGUF file.")
     except OSError as error:
         raise InkfillError(f"{gguf} cannot be read: {error.strerror}.") from None
+    if not find_spec("llama_cpp"):
+        raise InkfillError("--gguf needs the package llama-cpp-python. docs/measurements.md says how to build it.")
 
 
 class LlamaPeer:
