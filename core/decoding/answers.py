@@ -47,12 +47,15 @@ def declines(answer: str, rules: FillRules) -> bool:
     )
 
 
-def find_fill(answer: str, rules: FillRules, cut: bool = False) -> Found | None:
-    """`cut` says that the answer ran out of tokens. The fill has yet to be checked against the rules."""
+def find_fill(answer: str, rules: FillRules, cut: bool = False, hurry: bool = False) -> Found | None:
+    """`cut` says that the answer ran out of tokens. The fill has yet to be checked against the rules.
+
+    With `hurry`, an answer that goes on from the writer's words but never comes back to them gives its first words.
+    """
     text = straighten(answer).partition("</text>")[0].rstrip()
     preface = _PREFACE.match(text)
     start = preface.end() if preface and re.search(r"[:>]", preface[0]) else 0
-    found = _rewrite(text, start, rules, cut) if rules.blank.rewrite else _fill(text, start, rules, cut)
+    found = _rewrite(text, start, rules, cut) if rules.blank.rewrite else _fill(text, start, rules, cut, hurry)
     if not found or not found.fill or (_NOT_PROSE.search(found.fill) and not _NOT_PROSE.search(rules.blank.like)):
         return None
     return found
@@ -68,7 +71,7 @@ def _rewrite(text: str, start: int, rules: FillRules, cut: bool) -> Found | None
     return Found(text[start:end], start, end)
 
 
-def _fill(text: str, start: int, rules: FillRules, cut: bool) -> Found | None:
+def _fill(text: str, start: int, rules: FillRules, cut: bool, hurry: bool) -> Found | None:
     found = list(_PIECE.finditer(text, start))
     pieces = [each[0].lower() for each in found]
     first = _after_echo(pieces, _PIECE.findall(rules.before.lower()))
@@ -79,10 +82,13 @@ def _fill(text: str, start: int, rules: FillRules, cut: bool) -> Found | None:
     if not rules.whole and rules.after.startswith((".", "!", "?")) and (spans := sentence_spans(text[start:reach])):
         reach = start + spans[0][1]  # the blank ends its sentence, so whatever the answer goes on to say is spare
     line = sum(each.start() < reach for each in found)
-    last = _before_echo(pieces[:line], first, _PIECE.findall(rules.after.lower()))
+    last = _before_echo(pieces[:line], first, _PIECE.findall(rules.after.lower()), first > 0 and not rules.whole)
     if last == first:
         return None  # it skipped the gap
     end, joined = found[last - 1].end(), last < line
+    if hurry and first and not rules.whole and not (joined and rules.accepts(text[start:end])):
+        ends = (each.end() for each in found[first:last] if rules.accepts(text[start : each.end()]))
+        end, joined = next(ends, start), True
     if not first and not joined:
         start, end = _unquoted(text, start, end)
     fill = text[start:end]
@@ -110,7 +116,7 @@ def _after_echo(pieces: list[str], before: list[str]) -> int:
     return max(echoes, key=lengths.__getitem__)
 
 
-def _before_echo(pieces: list[str], first: int, after: list[str]) -> int:
+def _before_echo(pieces: list[str], first: int, after: list[str], in_sentence: bool) -> int:
     """Where the answer begins to repeat the text after the blank, or else its end."""
     lengths = {place: _shared(pieces[place:], after[:_COMPARED_PIECES]) for place in range(first, len(pieces))}
     echoes = [
@@ -118,7 +124,9 @@ def _before_echo(pieces: list[str], first: int, after: list[str]) -> int:
         for place, length in lengths.items()
         if length >= _SURE_PIECES or (length and pieces[place + length :] in ([], ["."], [".", '"']))
     ]
-    return max(echoes, key=lengths.__getitem__, default=len(pieces))
+    # An answer that began with the writer's words is a whole sentence, so the first of the next words ends the fill.
+    joins = [place for place, length in lengths.items() if length and in_sentence]
+    return max(echoes, key=lengths.__getitem__, default=min(joins, default=len(pieces)))
 
 
 def _shared(first: Sequence[str], second: Sequence[str]) -> int:

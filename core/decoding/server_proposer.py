@@ -6,13 +6,12 @@ Nothing can push its tokens. The prompt names the target, and the discriminator 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
 from threading import Event
 
 from core.base.errors import InkfillError
 from core.decoding.answers import Found, declines, find_fill
 from core.decoding.prompts import prompt_for
-from core.decoding.proposer import Ask, Fit, Lead, Proposal
+from core.decoding.proposer import Ask, Fit, Proposal
 from core.decoding.rules import FillRules
 from core.infillers.profile import Profile
 from core.infillers.protocol import Answer, Answerer, Question
@@ -31,42 +30,72 @@ class ServerProposer:
         self.version, self.runtime = model.version, model.runtime
 
     def propose(self, asks: Sequence[Ask], stop: Event | None = None) -> list[list[Proposal]]:
+        """Where most answers hold no fill, the question is put again with the blank's sentence begun.
+
+        A small model needs that. It is not done at first, since only some servers can go on from a begun answer.
+        """
+        draws = [_Draw(ask, place, self.profile) for ask in asks for place in range(len(ask.leads))]
+        self._ask(draws, [each.question for each in draws], stop)
+        for each in draws:
+            each.check()
+        astray = [each for each in draws if each.opening and 2 * len(each.proposals) < each.question.samples]
+        self._ask(astray, [each.question._replace(opening=each.opening) for each in astray], stop)
+        return [_distinct([found for each in draws if each.ask is ask for found in each.proposals]) for ask in asks]
+
+    def _ask(self, draws: Sequence["_Draw"], questions: Sequence[Question], stop: Event | None) -> None:
         """The steered column also asks for the unmodified one's fills, so a question that is repeated is sent once."""
-        questions = [[self._question(ask, lead) for lead in ask.leads] for ask in asks]
-        distinct = list(dict.fromkeys(chain.from_iterable(questions)))
-        answers = dict(zip(distinct, self._model.answer(distinct, stop), strict=True))
-        return [self._proposals(ask, [answers[each] for each in own]) for ask, own in zip(asks, questions, strict=True)]
+        if distinct := list(dict.fromkeys(questions)):
+            answers = dict(zip(distinct, self._model.answer(distinct, stop), strict=True))
+            for draw, question in zip(draws, questions, strict=True):
+                draw.take(answers[question])
 
-    def _question(self, ask: Ask, lead: Lead) -> Question:
-        """The leads share the ask's draws. With no source of chance, there is only the likeliest answer to be had."""
-        prompt, random = prompt_for(lead), ask.effort.random
-        words = len(prompt.opening.split()) + ask.rules(lead, self.profile).most_words
-        tokens = _TOKENS_A_WORD * words + _SPARE_TOKENS
-        turns = tuple(_CONTROL.sub(r"\g<0> ", turn) for turn in prompt.turns)
-        if random is None:
-            return Question(turns, 1, 0.0, 0, tokens)
-        temperature = _REWRITE_TEMPERATURE if ask.blank.rewrite else self.profile.temperatures[ask.blank.kind]
-        count = -(-ask.effort.count // len(ask.leads))
-        return Question(turns, count, temperature, int(random.integers(_SEEDS)), tokens)
 
-    def _proposals(self, ask: Ask, answers: Sequence[Sequence[Answer]]) -> list[Proposal]:
-        """`answers` has those to each lead."""
-        proposals: dict[tuple[int, str], Proposal] = {}
-        failures = []
-        for place, (lead, own) in enumerate(zip(ask.leads, answers, strict=True)):
-            rules = ask.rules(lead, self.profile)
-            for answer in own:
-                failures.append(_failure(answer, rules))
-                found = None if failures[-1] else find_fill(answer.text, rules, answer.ending == "cut")
-                if found and rules.accepts(found.fill):
-                    text, fit = rules.finish(found.fill), _fit(answer, found)
-                    prompted = fit.log_probability if fit else 0.0
-                    proposals.setdefault((place, text), Proposal(place, text, fit, prompted=prompted))
-        if all(failures):
-            raise InkfillError(failures[0].format(blank=ask.blank.index + 1), blanks=[ask.blank.index])
-        if all(each.fit for each in proposals.values()):
-            return list(proposals.values())
-        return [replace(each, fit=None, prompted=0.0) for each in proposals.values()]  # an unscored one would win
+class _Draw:
+    """The question for one lead of an ask, and what has come of it."""
+
+    def __init__(self, ask: Ask, place: int, profile: Profile) -> None:
+        self.ask, self._place, self._rules = ask, place, ask.rules(ask.leads[place], profile)
+        blank, prompt, random = ask.blank, prompt_for(ask.leads[place]), ask.effort.random
+        turns = tuple(map(_defused, prompt.turns))
+        tokens = _TOKENS_A_WORD * (len(prompt.opening.split()) + self._rules.most_words) + _SPARE_TOKENS
+        if random is None:  # with no source of chance, there is only the likeliest answer to be had
+            self.question = Question(turns, 1, 0.0, 0, tokens)
+        else:
+            temperature = _REWRITE_TEMPERATURE if blank.rewrite else profile.temperatures[blank.kind]
+            count = -(-ask.effort.count // len(ask.leads))
+            self.question = Question(turns, count, temperature, int(random.integers(_SEEDS)), tokens)
+        self.opening = _defused(prompt.opening) if not self._rules.whole and self._rules.before.endswith(" ") else ""
+        if self.opening and ask.effort.hurry:  # nothing has fitted so far, so the keywords are written for the model
+            self.opening = " ".join([self.opening, *map(_defused, blank.keywords)])
+        self.proposals: list[Proposal] = []
+        self._failures: list[str] = []
+
+    def take(self, answers: Sequence[Answer]) -> None:
+        rules, hurry = self._rules, self.ask.effort.hurry
+        for answer in answers:
+            self._failures.append(_failure(answer, rules))
+            found = None if self._failures[-1] else find_fill(answer.text, rules, answer.ending == "cut", hurry)
+            if found and rules.accepts(found.fill):
+                fit = _fit(answer, found)
+                prompted = fit.log_probability if fit else 0.0
+                self.proposals.append(Proposal(self._place, rules.finish(found.fill), fit, prompted=prompted))
+
+    def check(self) -> None:
+        """Raises an error if the model made no attempt at a fill."""
+        if all(self._failures):
+            index = self.ask.blank.index
+            raise InkfillError(self._failures[0].format(blank=index + 1), blanks=[index])
+
+
+def _defused(text: str) -> str:
+    return _CONTROL.sub(r"\g<0> ", text)
+
+
+def _distinct(proposals: Sequence[Proposal]) -> list[Proposal]:
+    distinct = list({(each.lead, each.text): each for each in proposals}.values())
+    if all(each.fit for each in distinct):
+        return distinct
+    return [replace(each, fit=None, prompted=0.0) for each in distinct]  # an unscored one would win
 
 
 def _failure(answer: Answer, rules: FillRules) -> str:

@@ -112,6 +112,8 @@ class Question(NamedTuple):
     temperature: float
     seed: int
     most_tokens: int
+    opening: str = ""
+    """Words for the answer to go on from. A model that cannot do that answers afresh, or gives no answers."""
 
 
 class Answer(NamedTuple):

@@ -29,6 +29,8 @@ _OPTIONAL: tuple[dict[str, Any], ...] = (
     {"reasoning_effort": "none"},
     {"chat_template_kwargs": {"enable_thinking": False}},
 )
+# vLLM needs these to go on from the model's own turn, which llama.cpp does unasked.
+_CONTINUING = {"continue_final_message": True, "add_generation_prompt": False}
 _MAY_BE_A_FIELD = (400, 422, 500, 501)  # the statuses with which servers refuse a field
 _TOP_P = 0.95
 _CONNECT_SECONDS = 10
@@ -49,7 +51,8 @@ class ServerModel:
         self._address, self._model = ServerAddress.of(settings), settings.server_model.strip()
         self._seconds = settings.server_timeout
         self._certificates = httpx.create_ssl_context()
-        self._refused: set[str] = set()
+        # A server may refuse a field only together with an opening, so those requests have a set of their own.
+        self._refused: dict[bool, set[str]] = {False: set(), True: set()}
         self.version = self._model or "default"
 
     def answer(self, questions: Sequence[Question], stop: Event | None = None) -> list[list[Answer]]:
@@ -84,28 +87,32 @@ class ServerModel:
             async with slots:
                 return await self._complete(client, question, seed, count)
 
-        first = await draw(question.seed, question.samples)
+        try:
+            first = await draw(question.seed, question.samples)
+        except _RefusedRequest:
+            if question.opening:
+                return []
+            raise
         rest = await _all(draw(question.seed + place, 1) for place in range(len(first), question.samples))
         return [*first, *chain.from_iterable(rest)][: question.samples]
 
     async def _complete(self, client: httpx.AsyncClient, question: Question, seed: int, count: int) -> list[Answer]:
-        roles = chain(["system"], cycle(["user", "assistant"]))
+        roles, opening = chain(["system"], cycle(["user", "assistant"])), question.opening
+        turns, refused = [*question.turns, *filter(None, [opening])], self._refused[bool(opening)]
         plain = ({"model": self._model} if self._model else {}) | {
-            "messages": [{"role": role, "content": text} for role, text in zip(roles, question.turns, strict=False)],
+            "messages": [{"role": role, "content": text} for role, text in zip(roles, turns, strict=False)],
             "max_tokens": question.most_tokens,
             "temperature": question.temperature,
             "top_p": _TOP_P,
             "stream": False,
         }
-        optional = [{"seed": seed}, *([{"n": count}] if count > 1 else []), *_OPTIONAL]
+        optional = [{"seed": seed}, *[{"n": count}] * (count > 1), *_OPTIONAL, *[_CONTINUING] * bool(opening)]
 
         def whole() -> dict[str, Any]:
-            return plain | {
-                name: value for each in optional for name, value in each.items() if name not in self._refused
-            }
+            return plain | {name: value for each in optional for name, value in each.items() if name not in refused}
 
         try:
-            return await self._post(client, whole())
+            return await self._post(client, whole(), opening)
         except _RefusedRequest:
             trial = plain | {"max_tokens": 1}
             await self._post(client, trial)  # if this is refused too, no optional field is to blame
@@ -113,10 +120,10 @@ class ServerModel:
             try:
                 await self._post(client, trial | fields)
             except _RefusedRequest:
-                self._refused.update(fields)
-        return await self._post(client, whole())
+                refused.update(fields)
+        return await self._post(client, whole(), opening)
 
-    async def _post(self, client: httpx.AsyncClient, body: dict[str, Any]) -> list[Answer]:
+    async def _post(self, client: httpx.AsyncClient, body: dict[str, Any], opening: str = "") -> list[Answer]:
         server, received = f"The server at {self._address.host}", bytearray()
         request = {"content": json.dumps(body), "headers": {"Content-Type": "application/json"}}
         try:
@@ -127,7 +134,7 @@ class ServerModel:
                         raise BadReply(f"it is longer than {REPLY_BYTES // 10**6} MB")
             if not response.is_success:
                 raise self._refusal(server, response.status_code, self._quote(received))
-            return read_answers(bytes(received))
+            return read_answers(bytes(received), opening)
         except TimeoutError:
             advice = "Try again, use a smaller model, or raise INKFILL_SERVER_TIMEOUT."
             raise InkfillError(f"{server} did not answer within {self._seconds:g} seconds. {advice}") from None

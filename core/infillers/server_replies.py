@@ -54,9 +54,10 @@ class _Complaint(BaseModel):
     message: str = ""
 
 
-def read_answers(reply: bytes) -> list[Answer]:
+def read_answers(reply: bytes, opening: str) -> list[Answer]:
+    """An answer that goes on from the `opening` is given with that in front."""
     try:
-        return [_answer(choice) for choice in _Completion.model_validate_json(reply).choices]
+        return [_answer(choice, opening) for choice in _Completion.model_validate_json(reply).choices]
     except ValidationError as error:
         fault = error.errors()[0]
         if fault["type"] == "json_invalid":
@@ -73,18 +74,21 @@ def complaint_in(reply: bytes) -> str:
     return complaint.message or (complaint.error if isinstance(complaint.error, str) else complaint.error.message)
 
 
-def _answer(choice: _Choice) -> Answer:
+def _answer(choice: _Choice, opening: str) -> Answer:
     message = choice.message
     thought, closed, text = (message.content or "").rpartition("</think>")
     if not closed and text.lstrip().startswith("<think>"):
         thought, text = text, ""
+    goes_on = text.startswith(tuple(" .,;:!?")) and not text.lstrip().startswith(opening)
+    begun = opening + " " * text.startswith(" ") if goes_on else ""
     text = text.strip()[:_ANSWER_CHARACTERS]
     if message.refusal or choice.finish_reason == "content_filter":
         return Answer("", ending="refused")
     if not text and (thought or message.reasoning or message.reasoning_content):
         return Answer("", ending="thinking")
     tokens = choice.logprobs.content if choice.logprobs else []
-    return Answer(text, _scores(text, tokens), "cut" if choice.finish_reason == "length" else "whole")
+    scores = tuple((start + len(begun), end + len(begun), score) for start, end, score in _scores(text, tokens))
+    return Answer(text and begun + text, scores, "cut" if choice.finish_reason == "length" else "whole")
 
 
 def _scores(text: str, tokens: list[_Token]) -> tuple[tuple[int, int, float], ...]:

@@ -34,6 +34,7 @@ class MockServer(ThreadingHTTPServer):
         self.url = f"http://{self.host}/v1"
         self.requests = []  # the path, the headers and the body of each
         self.write = stock_answer
+        self.go_on = None  # like `write`, for an answer that was begun; without it, such a request is refused
         self.ignored = set()  # the fields that it takes no notice of
         self.refused = set()  # the fields that it refuses
         self.reply = None  # a status, a body and headers, to send in place of a completion
@@ -56,9 +57,12 @@ class MockServer(ThreadingHTTPServer):
         if refused := self.refused & set(body):
             return 400, {"error": {"message": f"unknown field {min(refused)}"}}, {}
         body = {name: value for name, value in body.items() if name not in self.ignored}
+        begun = body["messages"][-1]["role"] == "assistant"
+        if not (write := self.go_on if begun else self.write):
+            return 400, {"error": {"message": "The last message must be the user's."}}, {}
         choices = []
         for place in range(body.get("n", 1)):
-            text = self.write(body["messages"][-1]["content"], Random(body.get("seed", len(self.requests)) + place))
+            text = write(body["messages"][-1]["content"], Random(body.get("seed", len(self.requests)) + place))
             tokens = [{"token": token, "logprob": -0.1 * len(token)} for token in re.findall(r"\s*\w+|\s*\W", text)]
             scores = {"content": tokens} if body.get("logprobs") else None
             choices.append({"message": {"content": text}, "finish_reason": "stop", "logprobs": scores})

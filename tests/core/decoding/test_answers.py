@@ -58,6 +58,7 @@ def test_a_phrase_is_found_however_much_of_the_draft_is_repeated(answer):
         ("It broke. ___? We left.", "sentence", "Missing: Who would mend it?", "Who would mend it"),
         ("The room was ___. We left.", "phrase", "The room was damp. So we went.", "damp"),
         ("The ___ was bad.", "word", "The food was bad.", "food"),
+        ("The ___ was bad.", "word", "The food was dreadful, so we left.", "food"),
         ("We flew to ___ in May.", "word", "Paris", "Paris"),
         ("I met Sage. I gave it to ___ today.", "word", "Sage", "Sage"),
         ("___ came first.", "phrase", "the old man", "The old man"),

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from threading import Event
@@ -103,6 +104,32 @@ def test_a_control_token_in_a_draft_or_a_note_is_not_sent_whole(mock, served, ma
     result = served.fill(REQUEST.model_copy(update={"draft": f"He typed {mark}. The [word] was bad.", "note": mark}))
     sent = mock.requests[0][2]["messages"][-1]["content"]
     assert mark not in sent and sent.count(mark[1:]) == 2 and mark in result.unmodified[0].text
+
+
+@pytest.mark.parametrize("going_on", [" soup was bad.", "soup was bad.", "The soup was bad.", " The soup was bad."])
+def test_a_model_that_goes_astray_has_its_sentence_begun(mock, served, going_on):
+    mock.write, mock.go_on = lambda *_: "Did it not work as planned?", lambda *_: going_on
+    [candidate] = served.fill(REQUEST).unmodified
+    assert candidate.fills == ["soup"]
+    # The mock takes 0.1 from a token for each character, and the fit is that of the fill and the next word.
+    scored = "soup was" if going_on.startswith("soup") else " soup was"
+    assert candidate.fluency == round(math.exp(-0.1 * len(scored) / 2 / 4), 4)
+    body = mock.requests[-1][2]
+    assert body["messages"][-1] == {"role": "assistant", "content": "The"} and body["continue_final_message"]
+
+
+def test_as_a_last_resort_the_keywords_are_written_for_the_model_and_its_first_words_are_taken(mock, served):
+    mock.write, mock.go_on = lambda *_: "Did it not work as planned?", lambda *_: " soup came late."
+    assert served.fill(REQUEST).unmodified[0].fills == ["soup"]
+    result = served.fill(REQUEST.model_copy(update={"draft": "The [phrase: leek] was bad."}))
+    assert (result.unmodified[0].fills, result.notes) == (["leek"], [])
+
+
+def test_a_server_that_refuses_a_begun_answer_still_gives_what_it_has(mock, served):
+    answers = iter(["The soup was bad."])
+    mock.write = lambda *_: next(answers, "Did it not work as planned?")
+    assert served.fill(REQUEST).unmodified[0].fills == ["soup"]
+    assert mock.requests[-1][2]["messages"][-1]["role"] == "assistant"
 
 
 def test_thoughts_are_left_out_of_a_fill(mock, served):
