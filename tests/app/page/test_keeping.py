@@ -1,5 +1,7 @@
 """Never losing text, in Chromium: undo, late results, autosave, several tabs, and a server that goes away."""
 
+import json
+
 from playwright.sync_api import expect
 
 from core.files.edits import AcceptRequest
@@ -363,3 +365,14 @@ def test_the_page_waits_out_a_busy_server_and_sends_the_space_s_quota_headers(ed
     monkeypatch.setattr("app.admission.PLACES_OF_THE_OWNER", 1)
     editor.finished()
     editor.page.evaluate("Object.assign(window, {supports_zerogpu_headers: false, parent: window}) && null")
+
+
+def test_keywords_are_saved_while_their_field_still_has_the_focus(editor, store):
+    editor.box.fill("The room was ___.")
+    editor.caret_after("was ___")
+    editor.click("Blank options")
+    editor.saved()
+    editor.panel.get_by_label("Keywords").press_sequentially("anemone")
+    editor.saved()
+    [info] = store.drafts.list(store.local_writer)
+    assert "anemone" in json.dumps(store.drafts.get(store.local_writer, info.id).state)
