@@ -37,6 +37,8 @@ class Tone:
     """Each completes "It is ...", as "very polite" and "about music" do."""
     samples: tuple[str, ...] = ()
     """Sentences of the writer's own that have the tone."""
+    typed: bool = False
+    """Whether any of it was typed in words."""
 
     def __bool__(self) -> bool:
         return bool(self.qualities)
@@ -53,7 +55,7 @@ def describe(target: Target, typed: Sequence[tuple[str, float]], relevance: floa
         if label == aim.label and len(text) <= _SAMPLE_CHARACTERS
     ]
     spread = samples[:: max(1, len(samples) // _SAMPLES)][:_SAMPLES]
-    return Tone(tuple(_graded(quality, weight * relevance) for quality, weight in named), tuple(spread))
+    return Tone(tuple(_graded(quality, weight * relevance) for quality, weight in named), tuple(spread), bool(typed))
 
 
 def _quality(aim: Aim) -> str:

@@ -83,7 +83,8 @@ class ChatForm:
         self._next_words = after[:2] if rules.whole else []
         # A phrase has run past its end once it has these: the next two words, or the next mark and a word.
         self._overrun = "" if rules.whole else "".join(re.findall(r"^(?: \w+|[,;:])\W+\w+", rules.after))
-        self._ahead = word_runs(after, _COPIED_AFTER)
+        self._copied_after = _COPIED_AFTER if rules.whole else _COPIED_AFTER - 1
+        self._ahead = word_runs(after, self._copied_after)
         self._behind = word_runs(words(rules.before), _COPIED_BEFORE) if rules.whole else set()
 
     def choices(self, text: str, part: int) -> np.ndarray:
@@ -126,15 +127,17 @@ class ChatForm:
             return False
         if self._overrun and text.endswith(self._overrun):
             return False
-        if tuple(said[-_COPIED_AFTER:]) in self._ahead or tuple(said[-_COPIED_BEFORE:]) in self._behind:
+        if tuple(said[-self._copied_after :]) in self._ahead or tuple(said[-_COPIED_BEFORE:]) in self._behind:
             return False
         return tuple(said[-4:]) not in word_runs(said[:-1], 4)
 
     def may_end(self, text: str, part: int) -> bool:
-        if text.endswith((" ", "-", "$", "(")):
+        if text.endswith((" ", "-", "$", "(", ":", ";")):
             return False
         if part + 1 < len(self.roles):
             return bool(text) or not (self.rules.capital and self.blank.keywords[0][0].islower())
+        if text.endswith(".") and not self.rules.whole and text[-2].isdigit():
+            return False
         if text.endswith(",") and not (self.rules.capital or "," in text[:-1]):
             return False
         return text.count("(") <= text.count(")") and self.rules.accepts(text)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from os.path import commonprefix
 from threading import Event
 
@@ -23,12 +24,15 @@ from core.infillers.protocol import Chat, Tree
 from core.text.mentions import find_mentions
 
 _PLAIN_SHARE = 0.4
-_PLAIN_SHARE_WHEN_TOLD = 0.2  # the plain reading knows nothing of an instruction, or of the words to be matched
+# The plain reading knows nothing of the writer's wishes, and next to nothing at the start of a draft.
+_BLIND_SHARE, _LEAST_PLAIN_CHARACTERS = 0.15, 12
+_GUIDANCE = 0.3  # for an instruction
+_TONE_GUIDANCE = 0.3  # for a typed tone, for each nat of push
 # The prompt does most of the steering, and a push jams tone words in. So it is slight until relevance nears its top.
 _MOST_PUSH, _FULL_PUSH, _STEEPNESS = 3.5, 5.0, 4
 _REWRITE_TEMPERATURE = 0.8
 _LATER_LEAD = 0.7
-_RECALLED = 6
+_RECALLED = 8
 _OUT_OF_PLACE = 5.0  # nats below the likeliest fill that was drawn
 _CUT_SHORT = -5.0  # a fill whose end was less likely than this was stopped by its limit of words
 _PLAIN_CHARACTERS = 450
@@ -43,13 +47,11 @@ class ChatProposer:
 
     def propose(self, asks: Sequence[Ask], stop: Event | None = None) -> list[list[Proposal]]:
         leads = [lead for ask in asks for lead in ask.leads]
-        prompts = [self._vocabulary.encode_chat(*prompt_for(lead)) for lead in leads]
-        plain = [] if asks[0].blank.rewrite else [self._plain(lead) for lead in leads]
-        with self.model.reading(prompts[0], stop) as tree:
-            nodes = tree.read([*prompts, *plain])
-            readings = iter([tuple(nodes[place :: len(leads)]) for place in range(len(leads))])
-            steps = ChatSteps(tree, self._vocabulary)
-            roots = [[next(readings) for _ in ask.leads] for ask in asks]
+        texts = [self._readings(lead) for lead in leads]
+        with self.model.reading(texts[0][0], stop) as tree:
+            nodes, steps = iter(tree.read([text for own in texts for text in own])), ChatSteps(tree, self._vocabulary)
+            readings = iter([tuple(islice(nodes, len(own))) for own in texts])
+            roots = [list(islice(readings, len(ask.leads))) for ask in asks]
             searches = [self._search(ask, steps, own) for ask, own in zip(asks, roots, strict=True)]
             recalled = [self._recall(ask, search) for ask, search in zip(asks, searches, strict=True)]
             sampler.run([*searches, *recalled], stop)
@@ -76,6 +78,16 @@ class ChatProposer:
         cut = [*turns[:-1], turns[-1].partition(GAP)[0]]
         return list(commonprefix([self._vocabulary.encode_chat(each, opening) for each in (turns, cut)]))  # type: ignore[type-var]
 
+    def _readings(self, lead: Lead) -> list[list[int]]:
+        """The texts that a fill continues, in the order of `State.nodes`."""
+        texts = [self._vocabulary.encode_chat(*prompt_for(lead))]
+        if not lead.blank.rewrite:
+            texts.append(self._plain(lead))
+        if lead.blank.told:
+            window = replace(lead.window, blanks=tuple(blank.untold for blank in lead.window.blanks))
+            texts.append(self._vocabulary.encode_chat(*prompt_for(replace(lead, window=window))))
+        return texts
+
     def _plain(self, lead: Lead) -> list[int]:
         """The text before the blank with no prompt around it. The notes stand before it, as earlier text."""
         before = straighten(lead.sides[0]).replace("\r\n", "\n")
@@ -86,15 +98,14 @@ class ChatProposer:
 
     def _search(self, ask: Ask, steps: ChatSteps, roots: Sequence[tuple[int, ...]]) -> Search:
         blank, effort, classes = ask.blank, ask.effort, token_classes(self._vocabulary)
-        share = (
-            _PLAIN_SHARE_WHEN_TOLD
-            if blank.instruction or blank.like or blank.tone and not blank.target
-            else _PLAIN_SHARE
-        )
+        guidance = _GUIDANCE * bool(blank.instruction) + _TONE_GUIDANCE * effort.push * blank.tone.typed
         starts = []
         for rank, (lead, nodes) in enumerate(zip(ask.leads, roots, strict=True)):
             form = ChatForm(ask.rules(lead, self.profile), classes)
-            move = steps.begin(State(form, (1.0,) if blank.rewrite else (1 - share, share), nodes, effort.hurry))
+            informed = not (blank.told or blank.like) and len(form.rules.before) >= _LEAST_PLAIN_CHARACTERS
+            share = _PLAIN_SHARE if informed else _BLIND_SHARE
+            weights = (1.0,) if blank.rewrite else (1 - share, share)
+            move = steps.begin(State(form, weights, nodes, effort.hurry, guidance))
             bias = partial(self._bias, ask, form.rules.before) if blank.target else None
             starts.append(Start(steps, move, form, bias, -_LATER_LEAD * rank))
         temperature = _REWRITE_TEMPERATURE if blank.rewrite else self.profile.temperatures[blank.kind]
@@ -109,8 +120,7 @@ class ChatProposer:
         blank, lead, texts = ask.blank, ask.leads[0], []
         if blank.kind in ("word", "phrase") and lead.sides[0].endswith(" ") and not (blank.keywords or blank.like):
             known = "\n".join([*lead.window.notes, lead.sides[0]])
-            named = [known[each.start : each.end] for each in find_mentions(known)[0] if each.firm]
-            texts = list(dict.fromkeys(reversed(named)))[:_RECALLED]
+            texts = list(dict.fromkeys(reversed(_named(known))))[:_RECALLED]
         return Forced(search.starts, texts, self._vocabulary, search.temperature)
 
     def _proposals(
@@ -126,7 +136,7 @@ class ChatProposer:
             ]
             measured = self._measure(tree, fills)
         return [
-            Proposal(beam.start, text, fit, prompted=state.prompted, bridge=bridge)
+            Proposal(beam.start, text, fit, prompted=state.prompted, bridge=bridge, heed=state.heed)
             for beam, text, state, (fit, bridge) in zip(beams, texts, states, measured, strict=True)
         ]
 
@@ -136,7 +146,7 @@ class ChatProposer:
         for lead, root, fill in fills:
             before, after = map(straighten, lead.sides)
             after, space = after.partition(UNFILLED)[0].rstrip(" "), " " * before.endswith(" ")
-            reach = _BRIDGE_TOKENS[lead.window.blanks[len(lead.fills)].kind]
+            reach = _BRIDGE_TOKENS[lead.blank.kind]
             after = "".join(self._vocabulary.pieces[token] for token in self._vocabulary.encode_joined(after)[:reach])
             own, whole = (self._vocabulary.encode_joined(space + fill + rest) for rest in ("", after))
             without = self._vocabulary.encode_joined(space * after[:1].isspace() + after.lstrip())
@@ -151,6 +161,16 @@ class ChatProposer:
             (Fit(sum(whole[: own + 1]), len(whole[: own + 1]), sum(whole[own : own + 1])), sum(whole[own:]) - sum(bare))
             for own, whole, bare in zip(lengths, scores[::2], scores[1::2], strict=True)
         ]
+
+
+def _named(text: str) -> list[str]:
+    """The text's names, dates and numbers. Of a run such as "Room 31" or "Ann Lee", each beginning is one."""
+    named, start, end = [], 0, -2
+    for mention in find_mentions(text)[0]:
+        if mention.firm:
+            start, end = start if text[end : mention.start] == " " else mention.start, mention.end
+            named.append(text[start:end])
+    return named
 
 
 def _natural(ask: Ask, drawn: Search, recalled: Forced) -> list[Beam]:

@@ -4,6 +4,9 @@ As the answer to a prompt, it knows the task and what follows the gap, but tends
 plain continuation of the draft, it keeps the voice and the speaker, but knows nothing of what follows. Tokens are drawn
 from a weighted product of the two, in one batch. The plain reading then also says how well a fill leads into the
 words after it.
+
+An instruction or a typed tone has no discriminator to push towards it. There the model also reads the prompt without
+those wishes, and the difference between the two prompts is the push (as in classifier-free guidance).
 """
 
 import re
@@ -26,6 +29,7 @@ _UNLISTED = 1.0  # nats below the least likely token that is remembered
 _PLAUSIBLE, _POSSIBLE = 6.5, 16.0
 _BREVITY = 0.12  # nats for ending, for each token so far. Left alone, the model adds clause on clause.
 _NEVER = 1e-12
+_MOST_HEED = 3.0  # nats that a wish may count for in one token, either way
 _KEYWORD_URGE = 0.45  # nats for each token written without the next keyword
 
 Likely = tuple[np.ndarray, np.ndarray]
@@ -39,13 +43,17 @@ class State:
     weights: tuple[float, ...]
     """Of the prompted reading and, if there is one, the plain reading."""
     nodes: tuple[int, ...]
+    """One for each weight, and then, if there is `guidance`, one for the prompt without the writer's wishes."""
     hurry: bool = False
+    guidance: float = 0.0
     text: str = ""
     part: int = 0
     tokens: int = 0
     since_keyword: int = 0
     prompted: float = 0.0
     """Its log-probability by the prompted reading."""
+    heed: float = 0.0
+    """How many nats likelier the writer's wishes have made it."""
 
 
 class ChatSteps:
@@ -75,7 +83,7 @@ class ChatSteps:
         for move, (tokens, text) in zip(moves, fed, strict=True):
             old = self._states[move.parent]
             own = [next(paths) for _ in old.nodes]
-            rows = (self._folded(old, node) for node in own[0])
+            prompted = self._along(old, own[0], tokens)
             state = replace(
                 old,
                 nodes=tuple(path[-1] for path in own),
@@ -83,11 +91,15 @@ class ChatSteps:
                 part=move.slot,
                 tokens=old.tokens + len(tokens),
                 since_keyword=0 if move.slot > old.part else old.since_keyword + 1,
-                prompted=old.prompted + sum(map(log_probability, rows, tokens)),
+                prompted=old.prompted + prompted,
+                heed=old.heed + prompted - self._along(old, own[-1], tokens) if old.guidance else 0.0,
             )
             self._states.append(state)
             nexts.append(Next(len(self._states) - 1, *self._options(state)))
         return nexts
+
+    def _along(self, state: State, path: Sequence[int], tokens: Sequence[int]) -> float:
+        return sum(log_probability(self._folded(state, node), token) for node, token in zip(path, tokens, strict=False))
 
     def _nodes(self, move: Move) -> tuple[int, ...]:
         return self._states[move.parent].nodes
@@ -105,13 +117,18 @@ class ChatSteps:
 
     def _options(self, state: State) -> Likely:
         """The end of the part, and then the plausible tokens."""
-        rows = [self._folded(state, node) for node in state.nodes]
+        rows = [self._folded(state, node) for node in state.nodes[: len(state.weights)]]
         tokens = np.unique(np.concatenate([row[0] for row in rows]))
         scores = np.dot(state.weights, [log_probabilities(row, tokens) for row in rows])
         end = sum(weight * self._end(state, rows[place], not place) for place, weight in enumerate(state.weights))
         form = state.form
         pressed = state.hurry or len(state.text.split()) < (form.blank.min_words or 1)
         keep = scores > np.max(scores) - (_POSSIBLE if pressed else _PLAUSIBLE)
+        if state.guidance:
+            untold = self._folded(state, state.nodes[-1])
+            heed = log_probabilities(rows[0], tokens) - log_probabilities(untold, tokens)
+            guided = scores + state.guidance * heed.clip(-_MOST_HEED, _MOST_HEED)
+            scores = guided - np.logaddexp.reduce(guided) + np.logaddexp.reduce(scores)
         if form.blank.kind == "sentence" and not form.blank.rewrite:
             scores += _BREVITY * state.tokens * self._classes.stop[tokens]
         elif form.blank.kind == "phrase" and not pressed and end > -_PLAUSIBLE:

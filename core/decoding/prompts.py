@@ -44,7 +44,7 @@ class Prompt(NamedTuple):
 
 
 def prompt_for(lead: Lead) -> Prompt:
-    system, examples = (_REWRITING, _REWRITE_TURNS) if _blank(lead).rewrite else (_FILLING, _FILL_TURNS)
+    system, examples = (_REWRITING, _REWRITE_TURNS) if lead.blank.rewrite else (_FILLING, _FILL_TURNS)
     question, opening = _turn(lead)
     return Prompt([system, *examples, question], opening)
 
@@ -54,13 +54,9 @@ def in_speech(before: str) -> bool:
     return before.rpartition("\n")[2].count('"') % 2 == 1
 
 
-def _blank(lead: Lead) -> OpenBlank:
-    return lead.window.blanks[len(lead.fills)]
-
-
 def _turn(lead: Lead) -> tuple[str, str]:
     """The user's message, and the opening of the answer."""
-    blank, window = _blank(lead), lead.window
+    blank, window = lead.blank, lead.window
     before, after = map(_quoted, lead.sides)
     notes = "".join(f"- {_quoted(note)}\n" for note in window.notes if note not in window.earlier)
     notes = notes and f"Background:\n{notes}"
@@ -72,6 +68,8 @@ def _turn(lead: Lead) -> tuple[str, str]:
         task, opening = f"Fill the gap with {'one word' if blank.kind == 'word' else 'a few words'}.", _start(before)
     elif in_speech(before):
         task, opening = "Write the missing speech.", f"Missing: {_start(before).lstrip() or chr(34)}"
+    elif not (before.strip() or window.earlier):
+        task, opening = f"Write the opening {blank.kind}, which introduces what the rest is about.", "It begins:\n"
     else:
         task, opening = f"Write the missing {blank.kind}.", "Missing:" + ("" if before.endswith(" ") else "\n")
     if blank.like:
@@ -153,6 +151,12 @@ _FILL_TURNS = [
         " As soon as they arrive, I will add the last table.",
         OpenBlank(0, "sentence", instruction="ask for what is missing", tone=Tone(("polite",))),
         "The Leith office has not sent its totals.",
+    ),
+    *_example(
+        "",
+        "Most houseplants die of too much kindness.",
+        " People water them daily, and the roots rot.",
+        OpenBlank(0, "sentence"),
     ),
     *_example(
         "The tent took an hour to put up and ",

@@ -39,6 +39,10 @@ class Lead:
     """The `trace` of the proposal that gave the last of those fills."""
 
     @property
+    def blank(self) -> OpenBlank:
+        return self.window.blanks[len(self.fills)]
+
+    @property
     def sides(self) -> tuple[str, str]:
         """The window's text before the blank, and after it."""
         return self.window.around(len(self.fills), self.fills)
@@ -71,7 +75,7 @@ class Ask:
 
     @property
     def blank(self) -> OpenBlank:
-        return self.leads[0].window.blanks[len(self.leads[0].fills)]
+        return self.leads[0].blank
 
     def rules(self, lead: Lead, profile: Profile) -> FillRules:
         return FillRules(self.blank, *lead.sides, self.avoid, profile)
@@ -93,6 +97,8 @@ class Proposal:
     """From a model that follows a prompt: the fill's log-probability as the answer to it."""
     bridge: float = 0.0
     """How many nats likelier the words after the blank are with this fill than with nothing in its place."""
+    heed: float = 0.0
+    """How many nats likelier an instruction or a typed tone has made the fill."""
 
 
 class Proposer(Protocol):

@@ -82,6 +82,15 @@ class OpenBlank:
     def unsteered(self) -> "OpenBlank":
         return replace(self, target=Target(), tone=Tone())
 
+    @property
+    def told(self) -> bool:
+        """Whether it has a wish in the writer's own words, which no discriminator can judge."""
+        return bool(self.instruction) or self.tone.typed
+
+    @property
+    def untold(self) -> "OpenBlank":
+        return replace(self, instruction="", tone=Tone() if self.tone.typed else self.tone)
+
     def rewriting(self, old: str, goal: Goal | None, keep_claims: bool = True) -> "OpenBlank":
         """The same blank as a rewrite of the writer's words. A new tone may drop their emoji."""
         like, stand_ins = with_stand_ins(old, symbols=not self.tone)

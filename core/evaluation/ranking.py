@@ -42,8 +42,7 @@ def collect(engine: Engine, cases: Iterable[Case], model: str, seed: int) -> Ite
         results = propose(asks, stop)
         column = min(1, len(asks) - 1)  # the steered column's ask is the second, and may be followed by its twin
         rivals = {each.text: each for drawn in reversed(results[column:]) for each in drawn}
-        sides = [lead.sides for lead in asks[column].leads]
-        rows.append(gather(asks[column].blank, sides, list(rivals.values()), engine._models.reader))
+        rows.append(gather(asks[column].leads, list(rivals.values()), engine._models.reader))
         return results
 
     proposer.propose = recording

@@ -11,11 +11,11 @@ import numpy as np
 
 from core.attributes.lexicon import lexicon_for
 from core.attributes.reader import Reader
-from core.decoding.proposer import Fit, Proposal
-from core.decoding.windows import OpenBlank
+from core.decoding.proposer import Fit, Lead, Proposal
 from core.text.english import content_words
 from core.text.meaning import doubts
-from core.text.sentences import sentence_around, sentences, words
+from core.text.mentions import find_mentions
+from core.text.sentences import holds_term, sentence_around, sentences, words
 
 Task = Literal["phrase", "sentence", "rewrite"]
 
@@ -23,7 +23,7 @@ _STEM = 5  # letters
 _NEARBY_CHARACTERS = 300
 _TEMPERATURE = 1.5  # flatter probabilities keep a gain in sight where the discriminator is sure
 _LEXICON = 0.08
-_BRIDGE_NATS = 12.0
+_BRIDGE_NATS, _HEED_NATS = 12.0, 20.0
 _NAMES_AND_FIGURES = re.compile(r"\d+|(?<=[a-z,] )[A-Z][a-z]+")
 
 
@@ -44,12 +44,17 @@ class Evidence:
     prompted: float = 0.0
     bridge: float = 0.0
     relevance: float = 0.0
+    heed: float = 0.0
+    recalled: int = 0
+    """How many of the fill's names, dates and numbers the draft or the notebook has."""
+    invented: int = 0
+    """How many it does not have."""
+    noted: int = 0
+    """How many of the fill's words come from the notebook and the distant passages, and are not near the blank."""
 
 
-def gather(
-    blank: OpenBlank, sides: Sequence[tuple[str, str]], proposals: Sequence[Proposal], reader: Reader | None
-) -> list[Evidence]:
-    """`sides` is the text around the blank after each lead."""
+def gather(leads: Sequence[Lead], proposals: Sequence[Proposal], reader: Reader | None) -> list[Evidence]:
+    blank, sides = leads[0].blank, [lead.sides for lead in leads]
     relevances = np.zeros(len(proposals))
     if blank.target:
         relevances += [_LEXICON * lexicon_for(blank.target).lean(sides[each.lead][0], each.text) for each in proposals]
@@ -71,9 +76,21 @@ def gather(
             each.prompted,
             each.bridge,
             float(relevance),
+            each.heed,
+            *sources(leads[each.lead], each.text),
         )
         for each, relevance in zip(proposals, relevances, strict=True)
     ]
+
+
+def sources(lead: Lead, fill: str) -> tuple[int, int, int]:
+    """`recalled`, `invented` and `noted`."""
+    before, after = lead.sides
+    notes, lead_in = "\n".join(lead.window.notes), sentence_around(before, fill, after)[0]
+    text, known = lead_in + fill, f"{notes}\n{lead.window.earlier}{before} {after}"
+    named = [text[each.start : each.end] for each in find_mentions(text)[0] if each.firm and each.end > len(lead_in)]
+    recalled = sum(holds_term(known, each) for each in named)
+    return recalled, len(named) - recalled, len(_stems(fill) & _stems(notes) - _stems(f"{before} {after}"))
 
 
 def features(known: Evidence) -> dict[str, float]:
@@ -90,8 +107,10 @@ def _of_fill(known: Evidence) -> dict[str, float]:
         "length": 2 * math.log(known.tokens),
         "bridge": 3 * math.tanh(known.bridge / _BRIDGE_NATS) if known.task == "sentence" else known.bridge / 4,
         "echo_after": 3 * len(said & following) / max(len(said), 2),
-        "echo_before": 3 * len(said & _stems(known.before)) / max(len(said), 2),
-        "empty": float(not said),
+        "recalled": float(min(known.recalled, 1)),
+        "invented": float(min(known.invented, 1)),
+        "noted": math.sqrt(known.noted),
+        "heed": 3 * math.tanh(known.heed / _HEED_NATS),
     }
 
 

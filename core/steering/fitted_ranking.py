@@ -15,8 +15,7 @@ import numpy as np
 from core.attributes.reader import Reader
 from core.attributes.taste import liking
 from core.base.schema import DEFAULT_FLUENCY, DEFAULT_RELEVANCE
-from core.decoding.proposer import Fit, Proposal
-from core.decoding.windows import OpenBlank
+from core.decoding.proposer import Fit, Lead, Proposal
 from core.steering.evidence import Evidence, features, gather
 from core.steering.ranking import WindowCandidate
 from core.steering.sliders import Sliders
@@ -36,19 +35,18 @@ def fitted() -> dict[str, dict[str, float]]:
 class FittedRanker:
     def __init__(
         self,
-        blank: OpenBlank,
+        leads: Sequence[Lead],
         parents: Sequence[WindowCandidate],
-        sides: Sequence[tuple[str, str]],
         sliders: Sliders,
         reader: Reader | None,
         unsteered: Sequence[Proposal] = (),
     ) -> None:
-        """`parents` are the candidates before this blank, and `sides` the text around the blank in each.
+        """`parents` are the candidates before this blank, one for each lead.
 
         Those of the `unsteered` fills that happen to be on target are ranked too.
         """
-        self._unsteered = unsteered
-        self._blank, self._parents, self._sides, self._sliders, self._reader = blank, parents, sides, sliders, reader
+        self._leads, self._blank, self._parents = leads, leads[0].blank, parents
+        self._sliders, self._reader, self._unsteered = sliders, reader, unsteered
         self._seen: set[tuple[int, str]] = set()
         self._best_relevance = 0.0
         self.ranked: list[WindowCandidate] = []
@@ -69,7 +67,7 @@ class FittedRanker:
     def _add(self, proposals: Sequence[Proposal], least_relevance: float) -> None:
         fresh = {(each.lead, each.text): each for each in proposals if (each.lead, each.text) not in self._seen}
         self._seen.update(fresh)
-        evidence = gather(self._blank, self._sides, list(fresh.values()), self._reader)
+        evidence = gather(self._leads, list(fresh.values()), self._reader)
         for proposal, known, liked in zip(fresh.values(), evidence, self._likings(evidence), strict=True):
             if known.relevance < least_relevance:
                 continue

@@ -136,12 +136,12 @@ class WindowColumn:
         self, ask: Ask, proposals: Sequence[Proposal], unsteered: Sequence[Proposal] = ()
     ) -> list[WindowCandidate]:
         """Ranks the fills that an ask brought. If they are too few or miss the target, it asks for more."""
-        request, sides = self._request, [lead.sides for lead in ask.leads]
-        given = ask.blank, self.result.candidates, sides, request.sliders
+        request, parents = self._request, self.result.candidates
         if self._prompted and not is_lookup(ask.blank):
-            ranker: Ranker | FittedRanker = FittedRanker(*given, self._reader, unsteered)
+            ranker: Ranker | FittedRanker = FittedRanker(ask.leads, parents, request.sliders, self._reader, unsteered)
         else:
-            ranker = Ranker(*given, self._proposer.profile, self._reader)
+            sides = [lead.sides for lead in ask.leads]
+            ranker = Ranker(ask.blank, parents, sides, request.sliders, self._proposer.profile, self._reader)
 
         def again(attempt: int, force: float = 1.0, hurry: bool = False) -> None:
             further = self.ask(attempt, force, hurry)
