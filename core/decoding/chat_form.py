@@ -17,7 +17,7 @@ from core.text.sentences import ends_in_abbreviation, sentences, word_runs, word
 
 _COPIED_AFTER, _COPIED_BEFORE = 4, 6  # words in a row
 _ENOUGH_PARAGRAPH_WORDS = 55
-_MALFORMED = re.compile(r'\s\s|\s[,;:.!?]|[,;:!?]{2}|[,;:]\.|\.\.|""|\bGAP\b|\bMissing:')
+_MALFORMED = re.compile(r'\s\s|\s[,;:.!?]|[,;:!?]{2}|[,;:][.a-zA-Z]|\.\.|""|\bGAP\b|\bMissing:')
 _ADDED_MARKUP = re.compile(r"</|\[[^\W\d]")  # the prompt's own tag, or a form's "[Name]"
 _PLAIN = r"""[^\W_]|[ '",.;:!?()%$£€&/°+=—–-]"""
 
@@ -32,6 +32,7 @@ class TokenClasses:
     spaced: np.ndarray  # begins with a space
     opening: np.ndarray  # can begin a fill
     glued: np.ndarray  # goes on with a word or a number
+    inner: np.ndarray  # the same, or with a hyphen or an apostrophe
     stop: np.ndarray
     quote: np.ndarray
     closing: np.ndarray  # ends the model's line or its turn
@@ -61,6 +62,7 @@ def token_classes(vocabulary: ChatTokens) -> TokenClasses:
         spaced=matching(" "),
         opening=matching(r' ?(?:[^\W_]|["$£€(]|\Z)'),
         glued=matching(r"[^\W_]"),
+        inner=matching(r"[-']?[^\W_]*\Z"),
         stop=matching(".*[.!?]"),
         quote=matching('.*"'),
         closing=closing,
@@ -79,6 +81,8 @@ class ChatForm:
         self._usual = classes.printable if self.blank.rewrite else classes.plain
         if self.in_speech or not rules.writes_stop:
             self._usual = self._usual & ~classes.quote
+        # Where the draft has no speech, a quotation mark at the start would only wrap the answer.
+        self._opening = classes.opening & ~classes.stop & (~classes.quote | ('"' in rules.before + rules.after))
         after = words(rules.after)
         self._next_words = after[:2] if rules.whole else []
         # A phrase has run past its end once it has these: the next two words, or the next mark and a word.
@@ -91,7 +95,7 @@ class ChatForm:
         classes, rules, allowed = self._classes, self.rules, self._usual
         if not text:
             allowed = allowed & (classes.spaced == self.spaced)
-            return allowed if self.blank.rewrite else allowed & classes.opening & ~classes.stop
+            return allowed if self.blank.rewrite else allowed & self._opening
         if self.blank.rewrite:
             return allowed if len(text.split()) < rules.most_words else allowed & ~classes.spaced
         if part and text.endswith(f" {self.blank.keywords[part - 1]}"):
@@ -101,7 +105,7 @@ class ChatForm:
             inner = re.search(r"(?:\d|\b\w)\.$", text)
             return allowed & (classes.quote if text.count('"') % 2 else classes.glued if inner else False)
         if len(text.split()) >= rules.most_words:
-            allowed = allowed & ~classes.spaced
+            allowed = allowed & (classes.inner | classes.stop | classes.quote) & ~classes.spaced
         may_stop = rules.writes_stop and (part + 1 == len(self.roles) or self.blank.kind == "paragraph")
         if not (may_stop or text[-1].isdigit() or ends_in_abbreviation(f"{text}.", len(text))):
             allowed = allowed & ~classes.stop

@@ -13,15 +13,15 @@ from core.decoding import sampler
 from core.decoding.chat_form import ChatForm, token_classes
 from core.decoding.chat_steps import ChatSteps, State, log_probability
 from core.decoding.forced import Forced
+from core.decoding.offers import offers
 from core.decoding.prior import push_tokens
 from core.decoding.prompts import GAP, prompt_for
-from core.decoding.proposer import Ask, Fit, Lead, Proposal
+from core.decoding.proposer import Ask, Fit, Lead, Proposal, Proposer
 from core.decoding.rules import straighten
 from core.decoding.sampler import Beam, Search, Start
 from core.decoding.windows import UNFILLED, Window
 from core.infillers.profile import Profile
 from core.infillers.protocol import Chat, Tree
-from core.text.mentions import find_mentions
 
 _PLAIN_SHARE = 0.4
 # The plain reading knows nothing of the writer's wishes, and next to nothing at the start of a draft.
@@ -32,17 +32,18 @@ _TONE_GUIDANCE = 0.3  # for a typed tone, for each nat of push
 _MOST_PUSH, _FULL_PUSH, _STEEPNESS = 3.5, 5.0, 4
 _REWRITE_TEMPERATURE = 0.8
 _LATER_LEAD = 0.7
-_RECALLED = 8
-_OUT_OF_PLACE = 5.0  # nats below the likeliest fill that was drawn
+_OUT_OF_PLACE = 6.0  # nats below the likeliest fill that was drawn
 _CUT_SHORT = -5.0  # a fill whose end was less likely than this was stopped by its limit of words
 _PLAIN_CHARACTERS = 450
+_BUDGET = {"word": 8, "phrase": 45, "sentence": 45, "paragraph": 130}  # tokens for each fill that is drawn
 _BRIDGE_TOKENS = {"word": 8, "phrase": 8, "sentence": 16, "paragraph": 16}
 
 
 class ChatProposer:
-    def __init__(self, model: Chat, profile: Profile) -> None:
-        self.model, self.profile = model, profile
-        self.version, self.runtime = model.version, model.runtime
+    def __init__(self, model: Chat, profile: Profile, scout: Proposer | None = None) -> None:
+        """A `scout` is a small model that reads both sides of a blank. Its words and phrases join the chat model's."""
+        self.model, self.profile, self._scout = model, profile, scout
+        self.version, self.runtime = model.version + (f"+{scout.version}" if scout else ""), model.runtime
         self._vocabulary = model.vocabulary
 
     def propose(self, asks: Sequence[Ask], stop: Event | None = None) -> list[list[Proposal]]:
@@ -53,9 +54,12 @@ class ChatProposer:
             readings = iter([tuple(islice(nodes, len(own))) for own in texts])
             roots = [list(islice(readings, len(ask.leads))) for ask in asks]
             searches = [self._search(ask, steps, own) for ask, own in zip(asks, roots, strict=True)]
-            recalled = [self._recall(ask, search) for ask, search in zip(asks, searches, strict=True)]
-            sampler.run([*searches, *recalled], stop)
-            ended = [_natural(*each) for each in zip(asks, searches, recalled, strict=True)]
+            forced = [
+                Forced(search.starts, offered, self._vocabulary, search.temperature)
+                for search, offered in zip(searches, offers(asks, self._scout, stop), strict=True)
+            ]
+            sampler.run([*searches, *forced], stop)
+            ended = [_natural(*each) for each in zip(asks, searches, forced, strict=True)]
             return [self._proposals(tree, steps, *each) for each in zip(asks, ended, roots, strict=True)]
 
     def score(self, window: Window, fills: Sequence[str]) -> Fit:
@@ -109,19 +113,12 @@ class ChatProposer:
             bias = partial(self._bias, ask, form.rules.before) if blank.target else None
             starts.append(Start(steps, move, form, bias, -_LATER_LEAD * rank))
         temperature = _REWRITE_TEMPERATURE if blank.rewrite else self.profile.temperatures[blank.kind]
-        return Search(starts, effort.count, classes.pieces, temperature, effort.random, effort.hurry)
+        budget = effort.count * (_BUDGET[blank.kind] + 3 * len(blank.like.split()))
+        return Search(starts, effort.count, classes.pieces, temperature, effort.random, effort.hurry, budget)
 
     def _bias(self, ask: Ask, before: str, beam: Beam, tokens: np.ndarray, scores: np.ndarray) -> np.ndarray:
         effort = replace(ask.effort, push=_MOST_PUSH * min(ask.effort.push / _FULL_PUSH, 1.0) ** _STEEPNESS)
         return push_tokens(ask.blank.target, effort, self._vocabulary, before, beam, tokens, scores)
-
-    def _recall(self, ask: Ask, search: Search) -> Forced:
-        """Tries the draft's own names, dates and numbers in a short blank. Sampling seldom begins a rare name."""
-        blank, lead, texts = ask.blank, ask.leads[0], []
-        if blank.kind in ("word", "phrase") and lead.sides[0].endswith(" ") and not (blank.keywords or blank.like):
-            known = "\n".join([*lead.window.notes, lead.sides[0]])
-            texts = list(dict.fromkeys(reversed(_named(known))))[:_RECALLED]
-        return Forced(search.starts, texts, self._vocabulary, search.temperature)
 
     def _proposals(
         self, tree: Tree, steps: ChatSteps, ask: Ask, beams: Sequence[Beam], roots: Sequence[tuple[int, ...]]
@@ -163,20 +160,10 @@ class ChatProposer:
         ]
 
 
-def _named(text: str) -> list[str]:
-    """The text's names, dates and numbers. Of a run such as "Room 31" or "Ann Lee", each beginning is one."""
-    named, start, end = [], 0, -2
-    for mention in find_mentions(text)[0]:
-        if mention.firm:
-            start, end = start if text[end : mention.start] == " " else mention.start, mention.end
-            named.append(text[start:end])
-    return named
-
-
-def _natural(ask: Ask, drawn: Search, recalled: Forced) -> list[Beam]:
+def _natural(ask: Ask, drawn: Search, offered: Forced) -> list[Beam]:
     """The distinct fills that are worth measuring."""
     ended = [beam for beam in drawn.whole if beam.last_log_probability > _CUT_SHORT] or drawn.whole
     beams = sorted(ended, key=lambda beam: -beam.key)[: ask.effort.count + 2]
     likeliest = max((beam.log_probability for beam in beams), default=0.0)
-    beams += [beam for beam in recalled.whole if beam.log_probability > likeliest - _OUT_OF_PLACE]
+    beams += [beam for beam in offered.whole if beam.log_probability > likeliest - _OUT_OF_PLACE]
     return list({(beam.start, beam.text): beam for beam in beams}.values())

@@ -20,6 +20,7 @@ WRONG_ARTICLE = re.compile(r"(?:^|\s)(?:[Aa] (?!eu|one|once|and\b|in\b|is\b)[aei
 
 _STOPPED = re.compile(r'[.!?]"?$')
 _CLOSED = re.compile(r"[.!?…]\W{0,3}$")
+_HEADING = re.compile(r"[A-Z](?:\S* ){0,4}\S*(?<=\w)")  # up to five words with no closing mark
 _REWRITE_ROOM = 16  # words
 _STRAIGHT_QUOTES = str.maketrans("’‘“”„", '\'\'"""')
 
@@ -97,7 +98,9 @@ class FillRules:
         return not (words(self._word_after) == said[-1:] or WRONG_ARTICLE.search(f" {said[-1]}{self._word_after}"))
 
     def finish(self, text: str) -> str:
-        """The fill as it goes into the draft, which may already have the closing mark."""
+        """The fill as it goes into the draft, which may already have the closing mark. A heading gains none."""
+        if self.blank.rewrite and _HEADING.fullmatch(self.blank.like):
+            return text.strip().removesuffix(".")
         return text.strip().rstrip(".!?") if self.blank.stop else text.strip()
 
     def without_keywords(self, text: str) -> str:

@@ -100,8 +100,12 @@ def make_brief(request: FillRequest, found: Sequence[Blank], library: Library, f
                 "; ".join(instructions),
             )
         )
-        if prompted and chosen.like and blank.kind in ("sentence", "paragraph") and not blank.keywords:
-            brief.open[-1] = brief.open[-1].rewriting(chosen.like, request.goal, request.keep_claims)
+        if chosen.like and blank.kind in ("sentence", "paragraph") and not blank.keywords:
+            if prompted:
+                brief.open[-1] = brief.open[-1].rewriting(chosen.like, request.goal, request.keep_claims)
+            else:
+                why = f"The model {request.model} cannot say a whole sentence in other words"
+                brief.notes[f"{why}, so check {numbered([index])}. The careful model can."] = [index]
     if unheeded:
         why = f"The model {request.model} cannot follow an instruction or a tone typed in words"
         brief.notes[f"{why}, so it filled {numbered(unheeded)} without. The careful model can."] = unheeded

@@ -4,11 +4,11 @@ from collections import defaultdict
 from functools import cached_property, lru_cache
 from importlib import import_module
 from threading import Lock
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from core.attributes.reader import Reader
 from core.base.errors import InkfillError
-from core.base.schema import CAREFUL_MODEL, SERVER_MODEL
+from core.base.schema import CAREFUL_MODEL, DEFAULT_MODEL, SERVER_MODEL
 from core.base.settings import Settings
 from core.decoding.chat_proposer import ChatProposer
 from core.decoding.proposer import Proposer
@@ -55,7 +55,9 @@ class Models:
 
     def proposer(self, model: str) -> Proposer:
         """A thread that asks for a model waits only while that same model is being loaded."""
-        model = "lm" if model == CAREFUL_MODEL else model
+        if model == CAREFUL_MODEL:
+            chat = cast(ChatProposer, self.proposer("lm"))
+            return ChatProposer(chat.model, chat.profile, scout=self.proposer(DEFAULT_MODEL))
         with self._loading[model]:
             return self._server if model == SERVER_MODEL else self._kept[is_prompted(model)](model)
 

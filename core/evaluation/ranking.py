@@ -46,6 +46,7 @@ def collect(engine: Engine, cases: Iterable[Case], model: str, seed: int) -> Ite
         return results
 
     proposer.propose = recording
+    engine._models.proposer = lambda model: proposer  # type: ignore[method-assign]
     for place, _ in enumerate(answer(engine, cases, model, seed=seed)):
         yield from ({"case": f"{place}-{seed}", "evidence": asdict(each), "keep": None} for each in sum(rows[:1], []))
         rows.clear()

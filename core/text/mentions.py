@@ -14,7 +14,7 @@ from core.text.sentences import Span, sentence_spans
 NAME_PART = re.compile(r"[^\W\d_][^\W_]*(?:['’](?!(?:s|d|m|t|ll|re|ve)\b)[^\W_]+)*", re.IGNORECASE)
 """A word without its hyphens and without an ending such as 's."""
 
-_VERBATIM = re.compile(
+VERBATIM = re.compile(
     r"""\[(?:\^\w{1,20}|-?@[^\[\]]{1,200}|\d[\d,;–\ -]{0,40})\]  # [^note], [@key] and [1, 2]
       | \\[a-zA-Z]{2,20}\*?(?:\[[^\[\]]{0,80}\])?(?:\{[^{}]{0,200}\})?  # TeX's commands
       | \$(?![\d\s])[^$\n]{1,200}(?<!\s)\$
@@ -38,7 +38,7 @@ def find_mentions(text: str) -> tuple[list[Mention], str]:
     spans = {*markup.hidden, *(span for span in markup.literal if text[span[0]] == "`")}
     spans |= {match.span() for match in PLACEHOLDER.finditer(text)}
     prose = cover(text, sorted(spans))
-    spans |= {match.span() for match in _VERBATIM.finditer(prose)}
+    spans |= {match.span() for match in VERBATIM.finditer(prose)}
     prose = cover(text, sorted(spans))
     spans |= set(emphasis_marks(prose.replace(HIDDEN, " ")))
     prose = cover(text, sorted(spans))

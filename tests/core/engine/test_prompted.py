@@ -172,3 +172,20 @@ def test_a_hurried_request_reads_a_long_draft_through_only_if_it_was_read_ahead(
     hurried = longest_prompt_after_fill()
     tiny_engine.read_ahead(asked, 0)
     assert longest_prompt_after_fill() > hurried + 1_000
+
+
+@pytest.mark.parametrize("kept", ["⟦(Ash, 2001)⟧", "[@ash2001]", "\\cite{ash}", "[12]", "$x^2$", "`a_b`"])
+def test_a_rewrite_that_drops_a_citation_or_code_is_never_offered(engine, script, kept):
+    script.answers = ["It is true.", "It is true, as [1] shows."]
+    result = engine.rewrite(request(f"This holds according to {kept} as well.", goal="rephrase"))
+    assert [each.text for each in result.unmodified] == [f"It is true, as {kept} shows."]
+
+
+def test_a_heading_gains_no_full_stop(engine, script):
+    script.answers = ["Some notes."]
+    assert engine.rewrite(request("Some notse", goal="correct")).unmodified[0].text == "Some notes"
+
+
+def test_a_model_that_cannot_paraphrase_a_sentence_says_so(tiny_engine, tiny):
+    result = tiny_engine.fill(request("It rained. [sentence]", model=tiny, options={0: {"like": "The cat sat."}}))
+    assert "cannot say a whole sentence" in result.notes[0]
