@@ -184,7 +184,9 @@ class Filling:
             why = "The unmodified one already has the attribute." if met else "Try more relevance or less fluency."
             return {f"Steering changed nothing in the best candidate. {why}": []}
         if weak := [index for index in pushed if steered.relevances.get(index, 1.0) < _WEAK]:
-            return {f"Steering did little for {numbered(weak)}. Try more relevance, or blank more words.": weak}
+            short = any(self._brief.blanks[index].kind in ("word", "phrase") for index in weak)
+            advice = "Try more relevance" + (", or blank more words." if short else ".")
+            return {f"Steering did little for {numbered(weak)}. {advice}": weak}
         return {}
 
     def _result(self, notes: list[str], seconds: float) -> FillResult:

@@ -20,9 +20,19 @@ from core.steering.evidence import Evidence, features, gather
 _PULL = 1.0  # towards zero, for each weight
 _FOLDS = 6
 _POOR = 0.25  # a blank is called poor if less than this share of such firsts were kept
-_LEAST_RELEVANCE = 0.5
-"""The least weight of the discriminator. Most tuning fills are on target through the prompt alone, so a fit gives it
-little, but blends, users' own attributes and retraining act through this weight."""
+_BOUNDS = {
+    # Most tuning fills are on target through the prompt alone, so a free fit gives the discriminator little weight.
+    # But blends, users' own attributes and retraining all act through it.
+    "relevance": (0.7, None),
+    # A changed fact is rare among the tuning rewrites, and costs a writer far more than an awkward phrase does.
+    "facts": (None, -1.5),
+    "respelt": (None, -1.0),
+    "claims": (None, -0.1),
+    # Few tuning blanks have an instruction, too few to be trusted with a weight's sign.
+    "heed": (0.8, None),
+    "bridge": (0.2, None),
+    "invented": (None, 0.0),
+}
 
 
 class Labelled(BaseModel):
@@ -96,7 +106,7 @@ def _weights(groups: Sequence[tuple[np.ndarray, np.ndarray]], names: Sequence[st
         value = shares @ np.logaddexp(0, -margins) + _PULL * weights @ weights
         return value, 2 * _PULL * weights - (shares * expit(-margins)) @ gaps
 
-    bounds = [(_LEAST_RELEVANCE if name == "relevance" else None, None) for name in names]
+    bounds = [_BOUNDS.get(name, (None, None)) for name in names]
     return minimize(loss, np.zeros(len(names)), jac=True, bounds=bounds).x
 
 

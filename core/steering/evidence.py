@@ -12,18 +12,20 @@ import numpy as np
 from core.attributes.lexicon import lexicon_for
 from core.attributes.reader import Reader
 from core.decoding.proposer import Fit, Lead, Proposal
+from core.decoding.windows import OpenBlank
 from core.text.english import content_words
 from core.text.meaning import doubts
 from core.text.mentions import find_mentions
 from core.text.sentences import holds_term, sentence_around, sentences, words
 
-Task = Literal["phrase", "sentence", "rewrite"]
+Task = Literal["phrase", "sentence", "told", "rewrite"]
+"""Each has its own weights. `told` is a sentence or a paragraph with an instruction or a typed tone."""
 
 _STEM = 5  # letters
 _NEARBY_CHARACTERS = 300
 _TEMPERATURE = 1.5  # flatter probabilities keep a gain in sight where the discriminator is sure
 _LEXICON = 0.08
-_BRIDGE_NATS, _HEED_NATS = 12.0, 20.0
+_TOTAL_NATS, _BRIDGE_NATS, _HEED_NATS = 5.0, 12.0, 20.0
 _NAMES_AND_FIGURES = re.compile(r"\d+|(?<=[a-z,] )[A-Z][a-z]+")
 
 
@@ -45,6 +47,7 @@ class Evidence:
     bridge: float = 0.0
     relevance: float = 0.0
     heed: float = 0.0
+    agreement: float = 0.0
     recalled: int = 0
     """How many of the fill's names, dates and numbers the draft or the notebook has."""
     invented: int = 0
@@ -62,10 +65,9 @@ def gather(leads: Sequence[Lead], proposals: Sequence[Proposal], reader: Reader 
         around = [sentence_around(sides[each.lead][0], each.text, sides[each.lead][1]) for each in proposals]
         whole, own = reader.fills([(a, each.text, b) for (a, b), each in zip(around, proposals, strict=True)])
         relevances += sum(np.exp(blank.target.log_probability(each, _TEMPERATURE)) for each in (whole, own)) / 2
-    task: Task = "rewrite" if blank.rewrite else "phrase" if blank.kind in ("word", "phrase") else "sentence"
     return [
         Evidence(
-            task,
+            _task(blank),
             sides[each.lead][0][-_NEARBY_CHARACTERS:],
             each.text,
             sides[each.lead][1][:_NEARBY_CHARACTERS],
@@ -77,10 +79,23 @@ def gather(leads: Sequence[Lead], proposals: Sequence[Proposal], reader: Reader 
             each.bridge,
             float(relevance),
             each.heed,
+            agreement(each.text, [other.text for other in proposals if other is not each]),
             *sources(leads[each.lead], each.text),
         )
         for each, relevance in zip(proposals, relevances, strict=True)
     ]
+
+
+def _task(blank: OpenBlank) -> Task:
+    if blank.rewrite:
+        return "rewrite"
+    return "phrase" if blank.kind in ("word", "phrase") else "told" if blank.told else "sentence"
+
+
+def agreement(fill: str, rivals: Sequence[str]) -> float:
+    """The mean share of words that a fill has in common with each rival. A sample that went astray has few."""
+    own, others = set(words(fill)), [set(words(rival)) for rival in rivals]
+    return sum(len(own & other) / max(len(own | other), 1) for other in others) / max(len(others), 1)
 
 
 def sources(lead: Lead, fill: str) -> tuple[int, int, int]:
@@ -95,7 +110,11 @@ def sources(lead: Lead, fill: str) -> tuple[int, int, int]:
 
 def features(known: Evidence) -> dict[str, float]:
     """Each is scaled to vary by about 1 among a blank's fills. docs/method.md says what they mean."""
-    shared = {"prompted": known.prompted / known.tokens, "relevance": 3 * known.relevance}
+    shared = {
+        "prompted": known.prompted / known.tokens,
+        "relevance": 3 * known.relevance,
+        "agreement": 8 * known.agreement,
+    }
     return shared | (_of_rewrite(known) if known.task == "rewrite" else _of_fill(known))
 
 
@@ -103,9 +122,9 @@ def _of_fill(known: Evidence) -> dict[str, float]:
     said = _stems(known.fill)
     following = _stems(" ".join(sentences(known.after)[:2]))
     return {
-        "plain": known.plain / known.tokens,
+        "plain": known.plain / (_TOTAL_NATS if known.task == "phrase" else known.tokens),
         "length": 2 * math.log(known.tokens),
-        "bridge": 3 * math.tanh(known.bridge / _BRIDGE_NATS) if known.task == "sentence" else known.bridge / 4,
+        "bridge": known.bridge / 4 if known.task == "phrase" else 3 * math.tanh(known.bridge / _BRIDGE_NATS),
         "echo_after": 3 * len(said & following) / max(len(said), 2),
         "recalled": float(min(known.recalled, 1)),
         "invented": float(min(known.invented, 1)),
@@ -120,6 +139,7 @@ def _of_rewrite(known: Evidence) -> dict[str, float]:
     kinds = [each.kind for each in changes if not (known.may_reverse and each.kind in ("claim", "negation"))]
     growth = math.log(max(len(new), 1) / max(len(old), 1))
     return {
+        "total": known.prompted / _TOTAL_NATS,
         "facts": float(min(2, sum(kind not in ("claim", "negation") for kind in kinds))),
         "claims": float(min(2, sum(kind in ("claim", "negation") for kind in kinds))),
         "respelt": float(min(2, sum(each not in known.fill for each in _NAMES_AND_FIGURES.findall(known.original)))),
