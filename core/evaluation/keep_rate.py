@@ -71,6 +71,7 @@ def count(answers: Sequence[Answer], labels: Mapping[str, Label]) -> EvaluationR
         if each.request.get("attributes") or each.group in ("instruction", "notebook"):
             tallies[f"{each.group}: first on target"].append(first.on_target)
         if each.request.get("attributes") and each.group != "rewrite":
+            tallies[f"{each.group}: unmodified first on target"].append(plain[0].on_target)
             for column, label in (("steered", first), ("unmodified", plain[0])):
                 tallies[f"fills with an attribute: {column} first kept"].append(label.keep)
                 tallies[f"fills with an attribute: {column} first on target"].append(label.on_target)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from threading import Event
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 from pydantic import BaseModel
@@ -45,7 +46,7 @@ class Labelled(BaseModel):
 def collect(engine: Engine, cases: Iterable[Case], model: str, seed: int) -> Iterator[dict[str, Any]]:
     """The rivals for each case's first blank in its last column, as rows whose `keep` is still to be set."""
     rows: list[list[Evidence]] = []
-    proposer: Any = engine._models.proposer(model)
+    proposer = engine._models.proposer(model)
     propose = proposer.propose
 
     def recording(asks: Sequence[Ask], stop: Event | None = None) -> list[list[Proposal]]:
@@ -55,11 +56,11 @@ def collect(engine: Engine, cases: Iterable[Case], model: str, seed: int) -> Ite
         rows.append(gather(asks[column].leads, list(rivals.values()), engine._models.reader))
         return results
 
-    proposer.propose = recording
-    engine._models.proposer = lambda model: proposer  # type: ignore[method-assign]
-    for place, _ in enumerate(answer(engine, cases, model, seed=seed)):
-        yield from ({"case": f"{place}-{seed}", "evidence": asdict(each), "keep": None} for each in sum(rows[:1], []))
-        rows.clear()
+    with patch.object(proposer, "propose", recording), patch.object(engine._models, "proposer", lambda _: proposer):
+        for place, _ in enumerate(answer(engine, cases, model, seed=seed)):
+            for each in rows[0] if rows else []:
+                yield {"case": f"{place}-{seed}", "evidence": asdict(each), "keep": None}
+            rows.clear()
 
 
 def fit(rows: Sequence[Labelled]) -> tuple[dict[str, dict[str, float]], EvaluationReport]:
