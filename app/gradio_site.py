@@ -58,6 +58,7 @@ class GradioSite(gr.Blocks):
             "favicon_path": self._web / "icon.svg",
             "footer_links": [],
             "max_threads": API_CALLS,
+            "state_session_capacity": API_CALLS,  # Each call is a session, and Gradio would keep 10,000 unused states.
             "run_history": False,
             "enable_monitoring": False,
             "ssr_mode": False,
@@ -77,6 +78,7 @@ class GradioSite(gr.Blocks):
 
         async def fill(request: dict[str, Any], http: gr.Request) -> dict[str, Any]:
             """Fill the blanks of a draft, unmodified and steered."""
+            self._forget_finished_calls()
             with _as_gradio_error():
                 return await api.fill(begin(http), request, _caller_has_gone)
 
@@ -87,6 +89,12 @@ class GradioSite(gr.Blocks):
 
         gr.api(fill, api_name="fill", concurrency_limit=None)  # Fills wait in the page's queue, which has a limit.
         gr.api(accept, api_name="accept", concurrency_limit=ACCEPTS_AT_ONCE)
+
+    def _forget_finished_calls(self) -> None:
+        """Gradio keeps an empty set for every call ever made. Call this on the event loop, which owns those sets."""
+        pending = self._queue.pending_event_ids_session
+        for session in [session for session, events in pending.items() if not events]:
+            del pending[session]
 
     def _quieten_queue(self) -> None:
         queue = self._queue

@@ -137,7 +137,7 @@ def run_phase(process: psutil.Process, crowd: list[Writer], seconds: float, numb
         while (asked := time.monotonic()) < started + seconds:
             number = next(numbers)
             name, place, day = (words[number % len(words)] for words in (NAMES, PLACES, DAYS))
-            rest = "The room was ___, and the staff were ___." if writer.model == QUICK else "[sentence] It was late."
+            rest = "The room was ___, and the staff were ___." if writer.model == QUICK else "\n\n[paragraph]"
             request = {"draft": f"{name} went to the {place} on {day}. {rest}", "model": writer.model, "seed": number}
             try:
                 result = writer.ask("fill", request | {"attributes": ["sentiment:negative"]})

@@ -4,6 +4,7 @@ import pytest
 from gradio_client import Client
 from gradio_client.exceptions import AppError
 
+from app.gradio_site import API_CALLS
 from core.base.schema import FillResult
 from tests.app.servers import wait_until
 
@@ -95,3 +96,14 @@ def test_a_caller_who_hangs_up_frees_the_model(server):
     with server.http.stream("GET", "/gradio_api/queue/data", params=session):
         wait_until(lambda: server.engine.requests)
     wait_until(server.engine.stopped.is_set)
+
+
+def test_gradio_keeps_little_of_finished_calls(server):
+    def call():
+        event = server.http.post("/gradio_api/call/fill", json={"data": [{"draft": "It was ___."}]}).json()
+        assert "event: complete" in server.http.get(f"/gradio_api/call/fill/{event['event_id']}").text
+        return event["event_id"]
+
+    earlier, last = call(), call()
+    assert {earlier, last} & set(server.site._queue.pending_event_ids_session) == {last}
+    assert server.site.state_holder.capacity == API_CALLS
