@@ -36,6 +36,8 @@ PATIENCE = 600
 WARM_UP_SECONDS = 15  # The first calls are slow, which would lower the one-writer baseline.
 ACCEPTING_WRITERS = 4
 QUICK = "t5"
+QUICK_BLANKS = "The room was ___, and the staff were ___."
+CAREFUL_BLANKS = "[sentence] By then it was late. [sentence]"
 CAREFUL_ONE_IN = 5
 
 NAMES = ("Mina", "Tom", "Ada", "Omar", "Ruth", "Ivan", "Lena", "Sam", "Nora", "Hugo", "Vera", "Paul", "Iris")
@@ -137,7 +139,7 @@ def run_phase(process: psutil.Process, crowd: list[Writer], seconds: float, numb
         while (asked := time.monotonic()) < started + seconds:
             number = next(numbers)
             name, place, day = (words[number % len(words)] for words in (NAMES, PLACES, DAYS))
-            rest = "The room was ___, and the staff were ___." if writer.model == QUICK else "\n\n[paragraph]"
+            rest = QUICK_BLANKS if writer.model == QUICK else CAREFUL_BLANKS
             request = {"draft": f"{name} went to the {place} on {day}. {rest}", "model": writer.model, "seed": number}
             try:
                 result = writer.ask("fill", request | {"attributes": ["sentiment:negative"]})
@@ -199,9 +201,11 @@ def mixed(writers: int, seconds: int, model: str) -> bool:
 
     quick = [answer for answer in phase.answers if answer.writer.model == QUICK]
     careful = [answer for answer in phase.answers if answer.writer.model != QUICK]
-    if not (none_failed(warm_up, phase) and quick and careful):
+    sound, failed = none_failed(warm_up, phase), len(phase.failures)
+    busy = len(phase.refusals) - failed
+    print(f"{phase.seconds:.0f} s, {phase.cpu_seconds:.0f} s of CPU, {busy} busy, {failed} failed")
+    if len(quick) < 2 or not careful:
         return False
-    print(f"{phase.seconds:.0f} s, {phase.cpu_seconds:.0f} s of CPU, {len(phase.refusals)} busy, none failed")
     print("model    writers served  results  median wait  longest  median work")
     for name, answers in {"quick": quick, "careful": careful}.items():
         waits = [answer.came - answer.asked for answer in answers]
@@ -215,7 +219,7 @@ def mixed(writers: int, seconds: int, model: str) -> bool:
     # A careful request that ran after the last quick one had the CPU to itself, and could have held up none.
     shortest = min(answer.worked for answer in careful if answer.came <= times[-1] or answer is careful[0])
     print(f"Longest time with no quick result: {gap:.1f} s; shortest careful request beside them: {shortest:.1f} s")
-    return is_flat(phase) and gap < shortest
+    return is_flat(phase) and sound and gap < shortest
 
 
 def is_flat(phase: Phase) -> bool:
