@@ -13,6 +13,7 @@ from typing import NamedTuple
 from core.decoding.prompts import GAP
 from core.decoding.rules import FillRules, ends_sentence, straighten
 from core.text.dictionary import is_known_name, is_word
+from core.text.english import FUNCTION_WORDS
 from core.text.sentences import sentence_spans, sentences
 
 _PIECE = re.compile(r"[^\W_]+(?:'[^\W_]+)*|[^\s*]")  # a word or a mark; models add asterisks for emphasis
@@ -50,7 +51,8 @@ def declines(answer: str, rules: FillRules) -> bool:
 def find_fill(answer: str, rules: FillRules, cut: bool = False, hurry: bool = False) -> Found | None:
     """`cut` says that the answer ran out of tokens. The fill has yet to be checked against the rules.
 
-    With `hurry`, an answer that goes on from the writer's words but never comes back to them gives its first words.
+    With `hurry`, an answer that goes on from the writer's words but never comes back to them gives its first words,
+    and a sentence or paragraph that is too long is cut short.
     """
     text = straighten(answer).partition("</text>")[0].rstrip()
     preface = _PREFACE.match(text)
@@ -99,6 +101,8 @@ def _fill(text: str, start: int, rules: FillRules, cut: bool, hurry: bool) -> Fo
         if not spans:
             return None
         fill = fill[: spans[0 if rules.blank.kind == "sentence" else -1][1]]
+        if hurry and len(fill.split()) > rules.most_words:
+            fill = _shortened(fill, rules)
         return Found(_closed(fill.replace("**", ""), rules), start, start + len(fill))
     if not joined and ((cut and last == len(pieces)) or (first and re.match(r"\s*\w", rules.after))):
         return None  # it went on in its own way, so these words do not lead into the writer's
@@ -131,6 +135,14 @@ def _before_echo(pieces: list[str], first: int, after: list[str], in_sentence: b
 
 def _shared(first: Sequence[str], second: Sequence[str]) -> int:
     return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False)))
+
+
+def _shortened(fill: str, rules: FillRules) -> str:
+    """Its longest beginning that keeps the rules, and one that ends a clause if there is one."""
+    ends = [each.end() for each in _PIECE.finditer(fill) if each[0][-1].isalnum() and each[0] not in FUNCTION_WORDS]
+    allowed = [end for end in ends if rules.accepts(_closed(f"{fill[:end]}.", rules))]
+    end = max(allowed, key=lambda end: (fill[end : end + 2] in (", ", "; ", ": ", ". "), end), default=None)
+    return fill if end is None else f"{fill[:end]}."
 
 
 def _closed(fill: str, rules: FillRules) -> str:

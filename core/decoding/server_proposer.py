@@ -10,7 +10,7 @@ from threading import Event
 
 from core.base.errors import InkfillError
 from core.decoding.answers import Found, declines, find_fill
-from core.decoding.prompts import prompt_for
+from core.decoding.prompts import GAP, prompt_for
 from core.decoding.proposer import Ask, Fit, Proposal
 from core.decoding.rules import FillRules
 from core.infillers.profile import Profile
@@ -20,6 +20,7 @@ _REWRITE_TEMPERATURE = 0.8
 _TOKENS_A_WORD = 2
 _SPARE_TOKENS = 40  # for a label, and for the words after the blank that show where the fill ends
 _SEEDS = 2**30
+_AFTER_GAP = re.compile(rf"(?<={re.escape(GAP)}).*?(?=</text>)", re.DOTALL)
 # A server finds control tokens anywhere in a message. These are the first characters of those of the usual families.
 _CONTROL = re.compile(r"<(?=[|｜]|\w+\|>|/?(?:s|think|bos|eos|\w+_of_turn)>)|\[(?=/?(?:INST|SYSTEM_PROMPT)\])")
 
@@ -38,8 +39,8 @@ class ServerProposer:
         self._ask(draws, [each.question for each in draws], stop)
         for each in draws:
             each.check()
-        astray = [each for each in draws if each.opening and 2 * len(each.proposals) < each.question.samples]
-        self._ask(astray, [each.question._replace(opening=each.opening) for each in astray], stop)
+        astray = [each for each in draws if each.begun and 2 * len(each.proposals) < each.question.samples]
+        self._ask(astray, [each.begun for each in astray if each.begun], stop)
         return [_distinct([found for each in draws if each.ask is ask for found in each.proposals]) for ask in asks]
 
     def _ask(self, draws: Sequence["_Draw"], questions: Sequence[Question], stop: Event | None) -> None:
@@ -64,11 +65,21 @@ class _Draw:
             temperature = _REWRITE_TEMPERATURE if blank.rewrite else profile.temperatures[blank.kind]
             count = -(-ask.effort.count // len(ask.leads))
             self.question = Question(turns, count, temperature, int(random.integers(_SEEDS)), tokens)
-        self.opening = _defused(prompt.opening) if not self._rules.whole and self._rules.before.endswith(" ") else ""
-        if self.opening and ask.effort.hurry:  # nothing has fitted so far, so the keywords are written for the model
-            self.opening = " ".join([self.opening, *map(_defused, blank.keywords)])
+        inside = not self._rules.whole and self._rules.before.endswith(" ") and prompt.opening
+        self.begun = self._begun(prompt.opening) if inside else None
         self.proposals: list[Proposal] = []
         self._failures: list[str] = []
+
+    def _begun(self, opening: str) -> Question:
+        """When nothing has fitted so far, the keywords are written for the model.
+
+        The text after the gap is then hidden too, since a small model may only ever copy it.
+        """
+        turns = self.question.turns
+        if self.ask.effort.hurry:
+            opening = " ".join([opening, *self.ask.blank.keywords])
+            turns = (*turns[:-1], _AFTER_GAP.sub("", turns[-1]))
+        return self.question._replace(turns=turns, opening=_defused(opening))
 
     def take(self, answers: Sequence[Answer]) -> None:
         rules, hurry = self._rules, self.ask.effort.hurry

@@ -99,6 +99,15 @@ def test_a_rewrite_loses_its_wrapping_and_keeps_its_markup(shape):
     assert taken(shape.format(text), rules) == text
 
 
+@pytest.mark.parametrize(
+    ("answer", "fill"),
+    [("Night fell, and birds ate the cake.", "Night fell."), ("A magpie landed on the cake.", "A magpie landed.")],
+)
+def test_only_in_a_hurry_is_a_long_sentence_cut_short(answer, fill):
+    rules = rules_for(CAKE, "sentence", max_words=5)
+    assert taken(answer, rules) is None and find_fill(answer, rules, hurry=True).fill == fill
+
+
 def test_a_model_s_refusal_is_told_from_a_fill_that_declines():
     rules = rules_for(CAKE, "sentence")
     assert declines("I’m sorry, but I can’t help with that request.", rules)

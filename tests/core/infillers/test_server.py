@@ -123,6 +123,7 @@ def test_as_a_last_resort_the_keywords_are_written_for_the_model_and_its_first_w
     assert served.fill(REQUEST).unmodified[0].fills == ["soup"]
     result = served.fill(REQUEST.model_copy(update={"draft": "The [phrase: leek] was bad."}))
     assert (result.unmodified[0].fills, result.notes) == (["leek"], [])
+    assert mock.requests[-1][2]["messages"][-2]["content"].startswith("<text>The [GAP]</text>")
 
 
 def test_a_server_that_refuses_a_begun_answer_still_gives_what_it_has(mock, served):
