@@ -30,7 +30,8 @@ def offers(asks: Sequence[Ask], scout: Proposer | None, stop: Event | None) -> l
 
 def _named(text: str) -> list[str]:
     """Of a run such as "Room 31" or "Ann Lee", each beginning counts."""
-    named, start, end = [], 0, 0
+    named: list[str] = []
+    start = end = 0
     for mention in find_mentions(text)[0]:
         if mention.firm:
             start, end = start if named and text[end : mention.start] == " " else mention.start, mention.end

@@ -9,7 +9,7 @@ import numpy as np
 from core.base.schema import FillRequest, Goal
 from core.base.settings import Settings
 from core.engine.engine import Engine
-from core.evaluation.keep_rate import Case, answer, holds_expected
+from core.evaluation.keep_rate import Answer, Case, answer, holds_expected
 from core.evaluation.references import Referenced, detokenise, gleu, sari, tokenise
 from core.evaluation.report import EvaluationReport, pick, share
 from core.infillers.registry import identify
@@ -90,7 +90,8 @@ def measure_planted(
         case.model_copy(update={"request": case.request | {"draft": draft}})
         for case, draft in zip(cases, drafts, strict=True)
     ]
-    answers, seconds = [], []
+    answers: list[Answer] = []
+    seconds = []
     for case in far:
         engine.read_ahead(FillRequest(**case.request, model=model), 0)
         started = perf_counter()
