@@ -36,7 +36,10 @@ const ready = () => page.waitForSelector("#draft:enabled");
 /** Holds back every request for fills until `window.release` is called. */
 function holdFills() {
   const [send, released] = [window.fetch, new Promise((resolve) => (window.release = resolve))];
-  window.fetch = async (address, options) => (String(address).endsWith("/fill") && (await released), send(address, options));
+  window.fetch = async (address, options) => (
+    String(address).endsWith("/fill") && (await released),
+    send(address, options)
+  );
 }
 
 async function writeOnAndAccept() {

@@ -42,3 +42,10 @@ test("a short text is shown whole, with each span drawn in its place", () => {
     ["A ", 0, " and ", 1, "."],
   );
 });
+
+test("a rewrite is read and shown a paragraph at a time", () => {
+  const text = `${filler(15)}\n\n___ So. ___\n\n___ It ended.`;
+  const spans = blanksIn(text).map((span) => ({ ...span, origin: "rewrite" }));
+  const shown = (span) => weave(text, passageOf(text, spans, span), () => "*").join("");
+  assert.deepEqual(spans.map(shown), ["* So. *", "* So. *", "* It ended."]);
+});

@@ -4,14 +4,21 @@ import { test } from "node:test";
 import { failed } from "../../assets/web/state/activity.js";
 import { asRead, carefulDescribed } from "../../assets/web/state/answers.js";
 import { accept, dismiss, keepWords, toggleStretch } from "../../assets/web/state/choosing.js";
-import { inHand, ofOrigin } from "../../assets/web/state/doc.js";
-import { bestOfAll, staleness } from "../../assets/web/state/offers.js";
+import { idsOf, inHand, ofOrigin } from "../../assets/web/state/doc.js";
+import { bestOfAll, renumber, staleness } from "../../assets/web/state/offers.js";
 import { interimTicket, sectionTicket } from "../../assets/web/state/requests.js";
 import { contentsOf, openDraft, resumeSession, sessionOf } from "../../assets/web/state/saving.js";
 import { chosenModel, requestSettings, workingModel } from "../../assets/web/state/settings.js";
 import { undo } from "../../assets/web/state/undo.js";
 import { wordEdits } from "../../assets/web/state/wording.js";
-import { hold, insertBlank, markContinuation, select, setOptions, setSettings } from "../../assets/web/state/writing.js";
+import {
+  hold,
+  insertBlank,
+  markContinuation,
+  select,
+  setOptions,
+  setSettings,
+} from "../../assets/web/state/writing.js";
 import { splice, wordsAt } from "../../assets/web/text.js";
 import { Editing, findBlanks } from "./editing.js";
 import { chooser } from "./random.js";
@@ -281,4 +288,38 @@ test("where Careful is the default, the owner is offered it before it is fetched
     return [chosenModel(editing.state), workingModel(editing.state)];
   };
   assert.deepEqual([...models(true), ...models(false)], ["careful", "t5", "t5", "t5"]);
+});
+
+test("a word edit leaves out the space after it", () => {
+  assert.deepEqual(wordEdits("So two were lost.", "So Two of them were lost."), [
+    { start: 3, end: 6, text: "Two of them" },
+  ]);
+});
+
+test("a note about a rewrite speaks of changes", () => {
+  const { doc } = rewritten();
+  const note = { message: "Blank 2 is weak.", blanks: [1], around: ["", " is weak."] };
+  assert.equal(renumber(doc, note, idsOf(doc.blanks)), "Change 2 is weak.");
+});
+
+test("More on a careful rewrite keeps to its goal, and Longer overrules that", () => {
+  const editing = new Editing(DAMP, { settings: { model: "careful", goal: "shorter" } });
+  editing.act(carefulDescribed, { state: "ready" });
+  editing.rewrite()();
+  const asked = (length) => (
+    editing.more(length),
+    [editing.ticket.request.goal, editing.ticket.request.options[0].like]
+  );
+  assert.deepEqual([...asked(), ...asked("longer")], ["shorter", "damp", undefined, "damp"]);
+});
+
+test("undoing an accept after a reload brings its suggestions back", () => {
+  const editing = rewritten();
+  const offered = editing.fills();
+  editing.act(accept, editing.cards()[0]);
+  const session = JSON.parse(JSON.stringify(sessionOf(editing.state)));
+  const reloaded = new Editing(editing.doc.text);
+  reloaded.act(resumeSession, session);
+  reloaded.act(undo);
+  assert.deepEqual(reloaded.fills(), offered);
 });

@@ -90,7 +90,8 @@ export function accept(state, { column, rank, picks: offered }) {
   }
   const editing = Object.entries(state.editing).filter(([, { card }]) => card.picks.some(({ id }) => blankOf(doc, id)));
   const placed = landed(editsOf(state.doc, picks));
-  return { ...keepingOffers(state, doc), placed, events, editing: Object.fromEntries(editing) };
+  const outcome = doc.blanks.length ? state.outcome : "";
+  return { ...keepingOffers(state, doc), placed, events, outcome, editing: Object.fromEntries(editing) };
 }
 
 /** @type {(state: State, id: string) => State} Keeps the writer's words: a span stays, and a blank gets them back. */

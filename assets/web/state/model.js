@@ -134,6 +134,9 @@
 /** @type {Column[]} */
 export const COLUMNS = ["unmodified", "steered"];
 
+/** What the page calls a blank of each origin. */
+export const NOUNS = { typed: "blank", rewrite: "change", continue: "new sentence" };
+
 /** @type {<T>(make: (column: Column) => T) => Record<Column, T>} */
 export const perColumn = (make) => ({ unmodified: make("unmodified"), steered: make("steered") });
 

@@ -6,12 +6,13 @@
  * @param {{message: string, blanks?: number[], around?: string[]}} said A note or a refusal. `around` has the text
  *   before and after the place where the message names its blanks.
  * @param {(index: number) => number} numberOf Gives the page's number for a blank of the request, or 0 if it is gone.
+ * @param {string} noun What the page calls these blanks.
  */
-export function renumbered({ message, blanks, around }, numberOf) {
+export function renumbered({ message, blanks, around }, numberOf, noun = "blank") {
   if (!around) return message;
   const numbers = blanks.map((index) => numberOf(index)).filter(Boolean);
   if (!numbers.length) return null;
   const [before, after] = around;
-  const noun = (before ? "blank" : "Blank") + (numbers.length > 1 ? "s" : "");
-  return `${before}${noun} ${new Intl.ListFormat("en-GB").format(numbers.map(String))}${after}`;
+  const name = (before ? noun : noun[0].toUpperCase() + noun.slice(1)) + (numbers.length > 1 ? "s" : "");
+  return `${before}${name} ${new Intl.ListFormat("en-GB").format(numbers.map(String))}${after}`;
 }

@@ -4,6 +4,7 @@
 
 import { splice, wordsAt } from "../text.js";
 import { blankOf, contextOf, ofOrigin } from "./doc.js";
+import { NOUNS } from "./model.js";
 import { renumbered } from "./numbering.js";
 import { requestOptions, requestSettings } from "./settings.js";
 import { stretchOf, wordEdits } from "./wording.js";
@@ -140,7 +141,10 @@ export function bestOfAll(state, origin, column) {
 export const numberOf = (doc, blank) => (blank ? ofOrigin(doc, blank.origin).indexOf(blank) + 1 : 0);
 
 /** Words a note or refusal about a request for the blanks `ids` with the page's numbers. Null if they are all gone. */
-export const renumber = (doc, said, ids) => renumbered(said, (index) => numberOf(doc, blankOf(doc, ids[index])));
+export function renumber(doc, said, ids) {
+  const blanks = ids.map((id) => blankOf(doc, id));
+  return renumbered(said, (index) => numberOf(doc, blanks[index]), NOUNS[blanks.find(Boolean)?.origin]);
+}
 
 /** @type {(state: State, blanks: Blank[]) => string[]} */
 export function notesOn(state, blanks) {

@@ -24,13 +24,16 @@ export function sections(text, blanks) {
   return split(blanks, (group, next) => !isShort(text, blanks) && next.start - group.at(-1).end > NEAR);
 }
 
+/** A rewrite is read a paragraph at a time, unless the whole text is short. */
+const byParagraph = (text, span) => span.origin === "rewrite" && text.length > WHOLE;
+
 /** The part of its section that is read, and accepted, with `blank`. */
-export function passageOf(text, blanks, blank) {
+export function passageOf(text, all, blank) {
+  const own = (groups) => groups.find((group) => group.includes(blank)) ?? [];
+  const newLine = (group, next) => text.slice(group.at(-1).end, next.start).includes("\n");
+  const blanks = byParagraph(text, blank) ? own(split(all, newLine)) : all;
   if (isShort(text, blanks)) return blanks;
-  const section = sections(text, blanks).find((group) => group.includes(blank)) ?? [];
-  return (
-    split(section, (group, next) => next.start - group[0].start > LONGEST).find((group) => group.includes(blank)) ?? []
-  );
+  return own(split(own(sections(text, blanks)), (group, next) => next.start - group[0].start > LONGEST));
 }
 
 /** The end of `text`, from the start of its line or of a sentence if one is near, and otherwise from a word. */
@@ -59,6 +62,11 @@ export function trail(text, length = AFTER) {
 /** The text before, between and after `spans`, cut short where it is long: one more piece than there are spans. */
 export function surroundings(text, spans) {
   const edges = [0, ...spans.flatMap(({ start, end }) => [start, end]), text.length];
+  if (spans.length && byParagraph(text, spans[0])) {
+    const lineEnd = text.indexOf("\n", spans.at(-1).end);
+    edges[0] = text.lastIndexOf("\n", spans[0].start) + 1;
+    if (lineEnd >= 0) edges[edges.length - 1] = lineEnd;
+  }
   return Array.from({ length: spans.length + 1 }, (_, index) => {
     const gap = text.slice(edges[2 * index], edges[2 * index + 1]);
     if (text.length <= WHOLE) return gap;

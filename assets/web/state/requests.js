@@ -127,7 +127,9 @@ export function moreTicket(state, blank, id, { seed, length, than }) {
       .slice(0, limits.dismissed),
   };
   const draft = isolate(state.doc, [blank], (other) => bestFill(state, other) ?? UNFILLED);
-  const request = { ...settings, goal: undefined, draft, seed, options: { 0: options } };
+  // More of a rewrite keeps to its goal, which a length overrules.
+  const goal = options.like && !length ? settings.goal : undefined;
+  const request = { ...settings, goal, draft, seed, options: { 0: options } };
   return { id, state, blanks: [blank], request, more: { length, than } };
 }
 

@@ -2,7 +2,7 @@
 
 /** @import {Blank, Doc, Settings, State} from "./model.js" */
 
-import { ofOrigin } from "./doc.js";
+import { idsOf, ofOrigin } from "./doc.js";
 import { initialState, newDoc, OF_THE_PIECE } from "./model.js";
 import { CAREFUL } from "./settings.js";
 import { inEveryStep, packSteps, unpackSteps } from "./undo.js";
@@ -44,10 +44,18 @@ export function openDraft(state, { text = "", state: stored = {} }) {
   return { ...initialState(site), careful, loading, jobs, serial, opened: serial, moves: state.moves + 1, doc };
 }
 
+/** @param {State} state Keeps as many suggestions as there is room for: the present's, then those that undo is nearest to. */
+function suggestionsOf({ doc, past, future, offers, extras }) {
+  const ids = new Set([doc, ...past.toReversed(), ...future.toReversed()].flatMap(({ blanks }) => idsOf(blanks)));
+  let room = SESSION_OFFERS;
+  const fitting = [...ids].filter((id) => room > 0 && (room -= JSON.stringify([offers[id], extras[id]]).length) > 0);
+  const kept = (byBlank) => Object.fromEntries(fitting.map((id) => [id, byBlank[id]]));
+  return { offers: kept(offers), extras: kept(extras) };
+}
+
 /** @param {State} state */
-export function sessionOf({ doc, past, future, serial, seed, offers, extras }) {
-  const present = (byBlank) => Object.fromEntries(doc.blanks.map(({ id }) => [id, byBlank[id]]));
-  const suggestions = { offers: present(offers), extras: present(extras) };
+export function sessionOf(state) {
+  const { doc, past, future, serial, seed } = state;
   return {
     format: SESSION_FORMAT,
     doc,
@@ -55,7 +63,7 @@ export function sessionOf({ doc, past, future, serial, seed, offers, extras }) {
     seed,
     past: packSteps(doc, past),
     future: packSteps(doc, future),
-    ...(JSON.stringify(suggestions).length < SESSION_OFFERS && suggestions),
+    ...suggestionsOf(state),
   };
 }
 

@@ -17,7 +17,8 @@ function commonLengths(old, fresh) {
 }
 
 /**
- * The edits that turn `was` into `now`. Changed words with only a space between them make one edit.
+ * The edits that turn `was` into `now`. Changed words with only a space between them make one edit, and a space
+ * that ends both sides of an edit is left out of it.
  *
  * @returns {import("./model.js").Edit[]}
  */
@@ -41,7 +42,11 @@ export function wordEdits(was, now) {
     else edits.at(-1).text += fresh[column++];
     edits.at(-1).end = offset;
   }
-  return edits;
+  return edits.map((edit) =>
+    edit.start < edit.end && was[edit.end - 1] === " " && edit.text.endsWith(" ")
+      ? { ...edit, end: edit.end - 1, text: edit.text.slice(0, -1) }
+      : edit,
+  );
 }
 
 /** Names the stretch of the writer's words that an edit replaces. */

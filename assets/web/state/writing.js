@@ -3,7 +3,18 @@
 /** @import {Blank, Edit, Options, Settings, Span, State} from "./model.js" */
 
 import { difference, inOrder, wordsAt } from "../text.js";
-import { blankAt, blankOf, commandSelection, edited, idsOf, inHand, ofOrigin, selectedWords, spaced, withOptions } from "./doc.js";
+import {
+  blankAt,
+  blankOf,
+  commandSelection,
+  edited,
+  idsOf,
+  inHand,
+  ofOrigin,
+  selectedWords,
+  spaced,
+  withOptions,
+} from "./doc.js";
 import { passEvents } from "./records.js";
 import { requestSettings } from "./settings.js";
 import { moved, step } from "./undo.js";

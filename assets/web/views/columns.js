@@ -7,7 +7,7 @@
 import { $, element, morph, plural, setText } from "../dom.js";
 import { discard, editingKey } from "../state/choosing.js";
 import { blankOf, idsOf, inHand, ofOrigin, passageInHand } from "../state/doc.js";
-import { COLUMNS, perColumn } from "../state/model.js";
+import { COLUMNS, NOUNS, perColumn } from "../state/model.js";
 import { bestOfAll, cardsOf, notesOn, numberOf, offerFor, staleness } from "../state/offers.js";
 import { isTone, nameOf, requestSettings } from "../state/settings.js";
 import { act, state, watch } from "../store.js";
@@ -15,7 +15,6 @@ import { attends, look, onAttention, previewing } from "./attention.js";
 import { acceptButton, acceptCard, drawCard, drawEmptyCard } from "./card.js";
 import { focusDraft } from "./sheet.js";
 
-const NOUNS = { typed: "blank", rewrite: "change", continue: "sentence" };
 const results = $("results");
 
 /** What is on the page, and how many moves the writer had made when it was put there. */
@@ -59,11 +58,14 @@ function describe(state) {
 function emptyHint(state, column, steered) {
   if (column === "steered" && !steered) {
     const awaitsCareful = state.doc.settings.attribute.some((aim) => isTone(state.site, aim));
-    return awaitsCareful ? "This tone steers once Careful is in use." : "Choose an attribute to see fills that lean towards it.";
+    return awaitsCareful
+      ? "This tone steers once Careful is in use."
+      : "Choose an attribute to see fills that lean towards it.";
   }
   if (shown.origin === "rewrite" ? state.jobs.rewrite : shown.ids.some((id) => state.wanted.includes(id)))
     return "On its way…";
   if (shown.ids.some((id) => state.offers[id])) return "Nothing to suggest here.";
+  if (shown.origin === "rewrite") return "Press Rewrite for suggestions.";
   if (shown.ids.length && state.seed !== null) return "Nothing for this blank yet. Press Fill blanks.";
   return column === "steered"
     ? "The same model, leaning towards the attribute."
@@ -185,6 +187,11 @@ watch(
 onAttention(() => $("show-new").hidden || attends(results) || attends($("status")) || draw());
 for (const type of ["pointermove", "focusin"]) results.addEventListener(type, () => (asked = false));
 
+// An Accept that stayed only to hold the focus goes when the focus does.
+$("columns").addEventListener(
+  "focusout",
+  ({ target }) => target.closest(".empty") && setTimeout(() => drawShown(state)),
+);
 $("show-new").addEventListener("click", focusCandidates);
 $("discard").addEventListener("click", () => (act(discard, shown.origin), focusDraft()));
 $("columns").addEventListener("keydown", (event) => {

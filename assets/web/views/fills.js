@@ -32,7 +32,8 @@ function doubting(doubts) {
       const piece = text.slice(cut - from, (cuts[index + 1] ?? to) - from);
       const doubt = piece && doubts.find(({ start, end }) => start <= cut && cut < end);
       return [
-        ...here.map(({ message }) => element("span", { class: "doubt dropped", title: message }, "⚠")),
+        here.length &&
+          element("span", { class: "doubt dropped", title: here.map((each) => each.message).join(" ") }, "⚠"),
         doubt ? element("span", { class: "doubt", title: doubt.message }, piece) : piece,
       ];
     });

@@ -61,11 +61,7 @@ async function readAhead() {
   reading?.abort();
   reading = new AbortController();
   const { end: caret } = toServer(doc.text)({ start: 0, end: doc.selection[1] });
-  const lines = stream(
-    "read-ahead",
-    { draft: doc.text, note: doc.settings.note.trim(), model, caret },
-    reading.signal,
-  );
+  const lines = stream("read-ahead", { draft: doc.text, note: doc.settings.note.trim(), model, caret }, reading.signal);
   try {
     while (!(await lines.next()).done);
   } catch {

@@ -57,7 +57,7 @@ async function fillSection(job, ticket, onDone) {
 
 /** Fills the waiting blanks. A fault in one blank is raised at the end, so that the other sections are filled. */
 async function fillWanted(job, read) {
-  let [done, seconds, fault] = [0, 0, null];
+  let [done, seconds, fault, onlyContinued] = [0, 0, null, true];
   for (
     let section;
     (section = nextSection({ ...read, wanted: state.wanted }));
@@ -75,9 +75,11 @@ async function fillWanted(job, read) {
     job.signal.throwIfAborted();
     act(sectionEnded, ids);
     done += section.length;
+    onlyContinued &&= section[0].origin === "continue";
   }
   if (fault) throw fault;
-  return done ? `Filled ${plural(done, "blank")} ${timing(seconds)}` : "";
+  if (!done) return "";
+  return `${onlyContinued ? "Found ways to go on" : `Filled ${plural(done, "blank")}`} ${timing(seconds)}`;
 }
 
 /**

@@ -24,7 +24,11 @@ SERIOUS = """async () => {
         .filter(({impact}) => ["serious", "critical"].includes(impact))
         .flatMap(({id, nodes}) => nodes.map(({target, failureSummary}) => `${id} at ${target}: ${failureSummary}`));
     const {scrollWidth, clientWidth} = document.documentElement;
-    return scrollWidth > clientWidth ? [...faults, "the page scrolls sideways"] : faults;
+    if (scrollWidth > clientWidth) faults.push("the page scrolls sideways");
+    for (const button of document.querySelectorAll("button:not(table *)")) {
+        if (button.getBoundingClientRect().right > clientWidth) faults.push(`cut off: ${button.textContent}`);
+    }
+    return faults;
 }"""
 SHOWN_SCHEME = """() => {
     const {color} = getComputedStyle(document.querySelector("#inkfill") ?? document.body);
@@ -60,8 +64,8 @@ def check():
 
 def test_the_check_finds_a_planted_fault(new_page):
     page = new_page()
-    page.set_content('<html lang="en"><title>Planted</title><button></button><p style="width: 200vw">Wide</p>')
-    assert [fault.split()[0] for fault in serious_faults(page)] == ["button-name", "the"]
+    page.set_content('<html lang="en"><title>Planted</title><button style="width: 200vw"></button>')
+    assert [fault.split()[0] for fault in serious_faults(page)] == ["button-name", "the", "cut"]
 
 
 def test_the_editor(new_editor, check):

@@ -64,8 +64,10 @@ def test_examples_fill_at_once_and_spare_the_writers_text(editor, server, store,
         button.click()
         editor.has(button.get_attribute("title"))
         editor.finished()
-        if button.inner_text() != "Any tone":  # Without Careful, a tone in words steers nothing.
-            expect(editor.cards("Steered")).to_have_count(3)
+        # The notebook's example has no attribute, and without Careful a tone in words steers nothing.
+        expect(
+            editor.cards("Unmodified" if button.inner_text() in ("Notebook", "Any tone") else "Steered")
+        ).to_have_count(3)
         expect(editor.page.locator("#missing")).to_be_hidden()
     writer = store.local_writer
     assert "My own words." in [store.drafts.get(writer, info.id).text for info in store.drafts.list(writer)]
