@@ -134,7 +134,7 @@ def run_and_kill(settings: Settings, name: str, random: Random, migrating: bool)
                 time.sleep(random.uniform(0, 0.02))
                 os.kill(process, signal.SIGKILL)
     if os.waitstatus_to_exitcode(os.waitpid(process, 0)[1]) != -signal.SIGKILL:
-        sys.exit("The child failed before it was killed.")
+        said["failed"] = [name]
     return said
 
 
@@ -186,6 +186,7 @@ def run(kills: int, url: str | None) -> bool:
                 make_old_database(settings)
                 held = set(OLD_EDITS)
             said = run_and_kill(settings, f"round{number}", random, migrating)
+            faults += [f"{name} ended with an error before it was killed" for name in said.get("failed", [])]
             try:
                 faults += faults_after(settings, f"round{number}", said, held)
             except InkfillError as error:
