@@ -51,7 +51,7 @@ def test_a_second_fill_on_a_cpu_needs_none_of_the_slow_imports(python):
     code = (
         "import sys; from app.cli.main import main\n"
         "assert main(['fill', 'The room was [word].', '--attribute', 'sentiment:negative']) == 0\n"
-        "assert not (slow := {'torch', 'transformers', 'gradio', 'alembic', 'onnx'} & set(sys.modules)), slow"
+        "assert not (slow := {'torch', 'transformers', 'gradio', 'alembic', 'onnx', 'scipy'} & set(sys.modules)), slow"
     )
     run = python(code, INKFILL_DEVICE="cpu")
     assert run.returncode == 0, run.stderr

@@ -5,7 +5,6 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_expit
 
 from core.attributes.discriminator import Discriminator
 from core.base import limits
@@ -71,7 +70,7 @@ class Target:
         total = np.zeros(len(features))
         for aim in self.aims:
             odds = aim.discriminator.log_odds(aim.discriminator.logits(features), aim.label)
-            total += abs(aim.weight) * log_expit(math.copysign(1, aim.weight) * odds / temperature)
+            total -= abs(aim.weight) * np.logaddexp(0, -math.copysign(1, aim.weight) * odds / temperature)
         return total / sum(abs(aim.weight) for aim in self.aims)
 
     def word_scores(self) -> dict[str, float]:
