@@ -58,7 +58,7 @@ def read_all(runtime: ChatRuntime, texts: Sequence[Sequence[int]]) -> np.ndarray
 
 
 def measure_goal(engine: Engine, model: str, goal: Goal, rows: Sequence[Referenced], limit: int) -> EvaluationReport:
-    """`correct` is scored by GLEU on JFLEG's rows, `simpler` by SARI on ASSET's, and any goal by its change in length."""
+    """`correct` is scored by GLEU on JFLEG, `simpler` by SARI on ASSET, and any goal by its change in length."""
     rows = pick(rows, limit)
     old = [detokenise(row.text) if goal == "correct" else row.text for row in rows]
     new = [_rewritten(engine, model, goal, text) for text in old]
