@@ -33,6 +33,7 @@ _MOST_PUSH, _FULL_PUSH, _STEEPNESS = 3.5, 5.0, 4
 _REWRITE_TEMPERATURE = 0.8
 _LATER_LEAD = 0.7
 _OUT_OF_PLACE = 8.0  # nats below the likeliest fill that was drawn
+_MISTAKE = -2.6  # the log-probability of copying a token, below which it is taken for a mistake
 _CUT_SHORT = -5.0  # a fill whose end was less likely than this was stopped by its limit of words
 _PLAIN_CHARACTERS = 450
 _BUDGET = {"word": 8, "phrase": 45, "sentence": 45, "paragraph": 130}  # tokens for each fill that is drawn
@@ -53,6 +54,8 @@ class ChatProposer:
             nodes, steps = iter(tree.read([text for own in texts for text in own])), ChatSteps(tree, self._vocabulary)
             readings = iter([tuple(islice(nodes, len(own))) for own in texts])
             roots = [list(islice(readings, len(ask.leads))) for ask in asks]
+            if all(ask.blank.proofreads for ask in asks) and (fit := self._if_sound(tree, roots[0][0][0], asks[0])):
+                return [[Proposal(0, ask.blank.like, fit)] for ask in asks]
             searches = [self._search(ask, steps, own) for ask, own in zip(asks, roots, strict=True)]
             forced = [
                 Forced(search.starts, offered, self._vocabulary, search.temperature)
@@ -81,6 +84,16 @@ class ChatProposer:
         turns, opening = prompt_for(Lead(window))
         cut = [*turns[:-1], turns[-1].partition(GAP)[0]]
         return list(commonprefix([self._vocabulary.encode_chat(each, opening) for each in (turns, cut)]))  # type: ignore[type-var]
+
+    def _if_sound(self, tree: Tree, root: int, ask: Ask) -> Fit | None:
+        """The fit of the writer's own words, if the proofreader would copy each of them with little doubt.
+
+        This takes one pass, where writing a correction takes one for each token.
+        """
+        tokens = self._vocabulary.encode_joined(straighten(ask.blank.like))
+        (path,) = tree.extend([(root, tokens[:-1])])
+        scores = [log_probability(tree.likely(node), token) for node, token in zip(path, tokens, strict=True)]
+        return Fit(sum(scores), len(scores)) if min(scores) > _MISTAKE else None
 
     def _readings(self, lead: Lead) -> list[list[int]]:
         """The texts that a fill continues, in the order of `State.nodes`."""

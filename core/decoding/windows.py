@@ -70,6 +70,11 @@ class OpenBlank:
         return self.rewrite is not None and self.rewrite.goal == "correct"
 
     @property
+    def proofreads(self) -> bool:
+        """Whether mending mistakes is all that was asked."""
+        return self.corrects and not (self.steered or self.instruction)
+
+    @property
     def steered(self) -> bool:
         return bool(self.target or self.tone)
 

@@ -53,3 +53,9 @@ def test_a_rewrite_replaces_whole_sentences_and_keeps_their_number(engine):
     draft = "# Plan\n\nWe need 12 chairs for the party."
     first = engine.rewrite(request(draft, goal="rephrase")).unmodified[0]
     assert first.text != draft and first.text.startswith("# ") and "12" in first.text
+
+
+def test_a_sound_sentence_is_left_alone_without_a_search(engine, monkeypatch):
+    monkeypatch.delattr("core.decoding.sampler.run")
+    draft = "The train left the station at nine."
+    assert engine.rewrite(request(draft, goal="correct")).unmodified[0].text == draft
