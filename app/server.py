@@ -61,7 +61,7 @@ class Site(GradioSite):
         if preload:
             self.backend.plan_preload()
         guards = [Middleware(Gate, public=public), Middleware(RequestBodyLimitMiddleware, max_body_size=REQUEST_BYTES)]
-        ours = self.launch_options(page_routes(self.backend, WEB), guards) | {
+        ours: dict[str, Any] = self.launch_options(page_routes(self.backend, WEB), guards) | {
             "server_name": host,
             "server_port": port,
             "blocked_paths": [str(settings.home.expanduser()), str(settings.cache.expanduser())],

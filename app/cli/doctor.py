@@ -88,8 +88,9 @@ def _disk(settings: Settings) -> str:
     from huggingface_hub.constants import HF_HUB_CACHE
 
     parts, full = [], False
-    for use, folder in {"data": settings.home, "converted models": settings.cache, "downloads": HF_HUB_CACHE}.items():
-        path = Path(folder).expanduser().absolute()
+    folders = {"data": settings.home, "converted models": settings.cache, "downloads": Path(HF_HUB_CACHE)}
+    for use, folder in folders.items():
+        path = folder.expanduser().absolute()
         free = shutil.disk_usage(next(each for each in (path, *path.parents) if each.exists())).free
         parts.append(f"{_gigabytes(free)} free for {use} in {path}")
         full |= free < _LEAST_FREE_BYTES
