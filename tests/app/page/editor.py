@@ -40,6 +40,7 @@ class Editor:
             document.querySelector("#inkfill dialog[open]")?.close();
             for (const details of document.querySelectorAll("#inkfill details")) details.open = false;
             document.querySelector("#shade:checked")?.click();
+            document.querySelector("#search").value = "";
             await switchTo(() => ({state: {settings: {...site.defaults, avoid: "", seed: ""}}}));
             hush();
         }""")
