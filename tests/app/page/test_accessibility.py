@@ -139,5 +139,5 @@ def test_the_pages_of_a_study(server, store, new_page, check):
     check(page, "joining")
     click(page, "I agree")
     practise(page, "3 3")
-    at(page, "1 of 4")
+    at(page, "1 of 8")
     check(page, "rating")

@@ -144,7 +144,7 @@ def test_a_long_draft_is_worked_one_passage_at_a_time(editor, store):
     editor.accept("Steered")
     editor.has(LONG.replace("Gate 10 was ___", "Gate 10 was lovely"))
     expect(editor.cards("Steered").first).to_contain_text("Gate 15 was lovely.")
-    expect(hand).to_be_in_viewport()
+    expect(editor.page.locator("#mirror .previewed")).to_be_in_viewport()  # The pointer rests on the next card.
     expect(editor.page.locator("#stale")).to_be_hidden()
 
     editor.click("Take the best for all 29 blanks", editor.page.locator("#unmodified"))
