@@ -13,10 +13,10 @@ from core.decoding import sampler
 from core.decoding.chat_form import ChatForm, token_classes
 from core.decoding.chat_steps import ChatSteps, State, log_probability
 from core.decoding.forced import Forced
-from core.decoding.offers import offers
+from core.decoding.offers import Scout, offers
 from core.decoding.prior import push_tokens
 from core.decoding.prompts import GAP, prompt_for
-from core.decoding.proposer import Ask, Fit, Lead, Proposal, Proposer
+from core.decoding.proposer import Ask, Fit, Lead, Proposal
 from core.decoding.rules import straighten
 from core.decoding.sampler import Beam, Search, Start
 from core.decoding.windows import UNFILLED, Window
@@ -41,10 +41,9 @@ _BRIDGE_TOKENS = {"word": 8, "phrase": 8, "sentence": 16, "paragraph": 16}
 
 
 class ChatProposer:
-    def __init__(self, model: Chat, profile: Profile, scout: Proposer | None = None) -> None:
-        """A `scout` is a small model that reads both sides of a blank. Its words and phrases join the chat model's."""
+    def __init__(self, model: Chat, profile: Profile, scout: Scout | None = None) -> None:
         self.model, self.profile, self._scout = model, profile, scout
-        self.version, self.runtime = model.version + (f"+{scout.version}" if scout else ""), model.runtime
+        self.version, self.runtime = model.version + ("+scout" if scout else ""), model.runtime
         self._vocabulary = model.vocabulary
 
     def propose(self, asks: Sequence[Ask], stop: Event | None = None) -> list[list[Proposal]]:

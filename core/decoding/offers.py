@@ -4,7 +4,7 @@ It writes from left to right, so it seldom begins a rare name, or a word that on
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from threading import Event
 
@@ -12,11 +12,14 @@ from core.decoding.proposer import Ask, Fit, Lead, Proposal, Proposer
 from core.decoding.windows import Window
 from core.text.mentions import find_mentions
 
+Scout = Callable[[], Proposer]
+"""Loads a small model that reads both sides of a blank. It is called only for a word or a phrase."""
+
 _RECALLED = 8
 _SCOUTED = 4
 
 
-def offers(asks: Sequence[Ask], scout: Proposer | None, stop: Event | None) -> list[list[str]]:
+def offers(asks: Sequence[Ask], scout: Scout | None, stop: Event | None) -> list[list[str]]:
     """For each ask, the draft's own names, dates and numbers, and the scout's likeliest fills."""
     lead = asks[0].leads[0]
     blank, before = lead.blank, lead.sides[0]
@@ -24,7 +27,8 @@ def offers(asks: Sequence[Ask], scout: Proposer | None, stop: Event | None) -> l
         return [[] for _ in asks]
     named = _named("\n".join([*lead.window.notes, before]))
     recalled = list(dict.fromkeys(reversed(named)))[:_RECALLED]
-    scouted = scout.propose([_for_scout(ask, scout) for ask in asks], stop) if scout else [[] for _ in asks]
+    small = scout() if scout else None
+    scouted = small.propose([_for_scout(ask, small) for ask in asks], stop) if small else [[] for _ in asks]
     return [list(dict.fromkeys([*recalled, *_likeliest(proposals)])) for proposals in scouted]
 
 

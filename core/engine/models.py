@@ -57,7 +57,7 @@ class Models:
         """A thread that asks for a model waits only while that same model is being loaded."""
         if model == CAREFUL_MODEL:
             chat = cast(ChatProposer, self.proposer("lm"))
-            return ChatProposer(chat.model, chat.profile, scout=self.proposer(DEFAULT_MODEL))
+            return ChatProposer(chat.model, chat.profile, scout=lambda: self.proposer(DEFAULT_MODEL))
         with self._loading[model]:
             return self._server if model == SERVER_MODEL else self._kept[is_prompted(model)](model)
 

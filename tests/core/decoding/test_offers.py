@@ -23,9 +23,9 @@ def test_the_names_and_numbers_of_the_draft_and_the_notebook_are_offered_whole()
 
 def test_the_scout_reads_both_sides_and_its_likeliest_fills_are_offered():
     scout = Scout()
-    assert offers([ask("So\n\ngo to ")], scout, None) == [["fill0", "fill1", "fill2", "fill3"]]
+    assert offers([ask("So\n\ngo to ")], lambda: scout, None) == [["fill0", "fill1", "fill2", "fill3"]]
     assert scout.read == ("So go to ", " at noon.")
 
 
 def test_nothing_is_offered_for_a_sentence():
-    assert offers([ask("We met Priya. ", "sentence")], Scout(), None) == [[]]
+    assert offers([ask("We met Priya. ", "sentence")], Scout, None) == [[]]
