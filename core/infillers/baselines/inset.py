@@ -150,6 +150,6 @@ class InsetInfiller(Baseline[Inset]):
 
     @torch.no_grad()
     def between(self, first: str, second: str, share: float) -> CachedSteps:
-        """Returns steps that decode the vector which lies `share` of the way from the first sentence's to the second's."""
+        """Steps that decode the vector which lies `share` of the way from the first sentence's to the second's."""
         start, end = self.network.planner.encoder([first, second])
         return CachedSteps(self.network, self.network.script(_ALONE), normalize(start.lerp(end, share)[None]))

@@ -85,7 +85,7 @@ class Tcvae(Scratch):
         self.combination = nn.Sequential(nn.Linear(width + size, width), nn.Tanh(), nn.Linear(width, width))
 
     def script(self, template: Template) -> Script:
-        """Lays out the text. A token's positions are its sentence (from the first blank's), offset and blanks so far."""
+        """Lays out the text. A token's positions are its sentence (from the first blank's), offset and blank count."""
         parts, blanks = split(template), 0
         first = next(index for index, part in enumerate(parts) if part.roles)
         text = [PlacedToken(self.bos)]

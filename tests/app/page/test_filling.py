@@ -91,9 +91,7 @@ def test_voice_and_advanced_fields_reach_the_engine(editor, server):
     editor.page.get_by_label("Who, where, facts and style").fill("Mina, at the harbour")
     editor.page.get_by_label("Words never to suggest").fill("lovely, a bit")
     field = editor.page.get_by_label("Model")
-    expect(field).to_have_accessible_description(
-        re.compile("Research baselines, here for comparison: .*bert, roberta")
-    )
+    expect(field).to_have_accessible_description(re.compile("Research baselines, here for comparison: .*bert, roberta"))
     expect(editor.page.locator("#models [value=bert]")).to_have_attribute("label", "Research baseline")
     field.fill("tcvae")
     expect(field).to_have_accessible_description(re.compile("^tcvae is a research baseline"))
