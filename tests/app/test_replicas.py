@@ -80,7 +80,8 @@ def test_behind_nginx_visitors_stick_to_a_replica_and_outlast_it(replicas, nginx
     with http.stream("POST", "/inkfill/fill", json={"draft": "It was ___."}) as answer:
         lines = answer.iter_lines()
         assert "status" in next(lines)
-        assert f"127.0.0.{number}" in last.site.backend.admission._held  # the visitor's address, and not the proxy's
+        # A place for quick jobs is held by the visitor's address, and not by the proxy's.
+        assert (f"127.0.0.{number}", False) in last.site.backend.admission._held
     wait_until(last.engine.stopped.is_set)
 
     http.post("/inkfill/accept", json=ACCEPTED, headers=VISITOR)

@@ -190,7 +190,7 @@ def test_a_blend_steers_is_saved_and_folds_away(editor, server, library):
     editor.fill(ROOM)
     editor.click("Blend…", side)
     expect(field(side, "Attribute 2")).to_be_focused()
-    field(side, "Attribute 2").select_option(label="tone: very warm")
+    field(side, "Attribute 2").select_option(label="tone: very-warm")
     weigh(side, 2, "-9")
     editor.until(lambda: requests[-1].attributes == ["sentiment:positive", "tone:very-warm=-5"])
     expect(side.get_by_text("Away from")).to_be_visible()

@@ -50,7 +50,7 @@ def test_a_request_is_a_chat_completion_that_ends_with_the_user_s_turn(mock, ser
         "/v1/chat/completions",
         f"Bearer {KEY}",
         "tiny",
-        8,
+        14,  # the samples of a word
     )
     roles = [message["role"] for message in body["messages"]]
     assert roles == ["system", *["user", "assistant"] * (len(roles) // 2 - 1), "user"]

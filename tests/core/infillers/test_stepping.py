@@ -7,7 +7,7 @@ from core.infillers.protocol import Move
 from core.infillers.registry import FAMILIES, identify
 from core.text.template import Example, Template
 
-pytestmark = pytest.mark.parametrize("family", FAMILIES)
+pytestmark = pytest.mark.parametrize("family", [name for name, each in FAMILIES.items() if not each.profile.prompted])
 
 TEMPLATE = Template(("The ", " sat on the ", ". Tom ran home."), ("word", "phrase"))
 EXAMPLE = Example(TEMPLATE, ("cat", "big red mat"))

@@ -56,7 +56,7 @@ def aim(library):
 @pytest.fixture(scope="module")
 def small(folders, aim):
     """An engine in which the discriminators' networks are tiny too."""
-    library = SimpleNamespace(target=lambda asked: Target((aim,) if asked else ()))
+    library = SimpleNamespace(target=lambda asked: Target((aim,) if asked else ()), typed_tones=lambda asked: ())
     engine, runtime = Engine(Settings(device="cpu"), library), TorchRuntime("cpu", torch.float32)
     engine._models.runtime, engine._models.base_encoder = runtime, Encoder(Checkpoint(folders["t5"]), runtime)
     with pytest.MonkeyPatch.context() as patch:

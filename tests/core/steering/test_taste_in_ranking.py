@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from core.attributes.target import Aim, Target
-from core.decoding.proposer import Fit, Proposal
-from core.decoding.windows import OpenBlank
+from core.decoding.proposer import Fit, Lead, Proposal
+from core.decoding.windows import OpenBlank, Window
 from core.infillers.profile import SPAN_MODEL
 from core.steering.fitted_ranking import FittedRanker
 from core.steering.ranking import Ranker, WindowCandidate
@@ -27,8 +27,11 @@ def first(library, fills, taste, prompted, old=""):
     discriminator, version = library.live("sentiment")
     target = Target((Aim(replace(discriminator, taste=taste), version, "negative", 1.0),))
     blank = OpenBlank(0, "sentence", target=target).rewriting(old, None) if old else OpenBlank(0, "word", target=target)
-    given, reader = (blank, [WindowCandidate(0)], [("", ".")], Sliders(0.6, 0.5)), TasteReader(discriminator)
-    ranker = FittedRanker(*given, reader) if prompted else Ranker(*given, SPAN_MODEL, reader)
+    parents, sliders, reader = [WindowCandidate(0)], Sliders(0.6, 0.5), TasteReader(discriminator)
+    if prompted:
+        ranker = FittedRanker([Lead(Window(("", "."), (blank,), 1))], parents, sliders, reader)
+    else:
+        ranker = Ranker(blank, parents, [("", ".")], sliders, SPAN_MODEL, reader)
     ranker.add([Proposal(0, fill, Fit(-2.0 - rank, 2), prompted=-2.0 - rank) for rank, fill in enumerate(fills)])
     return ranker.ranked[0].fills[0]
 
