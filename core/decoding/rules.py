@@ -48,6 +48,7 @@ class FillRules:
         self.word_before = "".join(re.findall(r"(?<![\w'])[\w']+(?= $)", before[-40:]))
         self._word_after = "".join(re.findall(r"^ [\w']+", after))
         self._ends_clause = bool(re.match(r"[.,;:!?]|$", after))
+        self._odd_quotes = bool(blank.rewrite and straighten(blank.like).count('"') % 2)
         self.keyword_words = {word for keyword in blank.keywords for word in words(keyword)}
         self._avoid = _avoided(tuple(avoid), normalise)
         self._dismissed = {tuple(words(each)) for fill in blank.dismissed for each in both_spellings(normalise(fill))}
@@ -83,7 +84,7 @@ class FillRules:
         said = words(self._normalise(text))
         if not said or not self.least_words <= len(text.split()) <= self.most_words:
             return False
-        if text.count('"') % 2 != (self.blank.rewrite is not None and straighten(self.blank.like).count('"') % 2):
+        if self._left_open(text).count('"') % 2 != self._odd_quotes:
             return False
         if tuple(said) in self._dismissed or has_slur(self.without_keywords(text)):
             return False
@@ -99,15 +100,22 @@ class FillRules:
 
     def finish(self, text: str) -> str:
         """The fill as it goes into the draft, which may already have the closing mark. A heading gains none."""
+        text = self._left_open(text.strip())
         if self.blank.rewrite and _HEADING.fullmatch(self.blank.like):
-            return text.strip().removesuffix(".")
-        return text.strip().rstrip(".!?") if self.blank.stop else text.strip()
+            return text.removesuffix(".")
+        return text.rstrip(".!?") if self.blank.stop else text
 
     def without_keywords(self, text: str) -> str:
         """The text with a plain word in place of each keyword, since the writer's own words may have any form."""
         for keyword in self.blank.keywords:
             text = text.replace(f" {keyword}", " Keyword", 1)
         return text
+
+    def _left_open(self, text: str) -> str:
+        """A model closes a speech that goes on in the draft's next sentence, so that closing mark is taken off."""
+        runs_on = self._odd_quotes and not straighten(self.blank.like).endswith('"')
+        plain = straighten(text)
+        return text[:-1] if runs_on and plain.endswith('"') and plain.count('"') % 2 == 0 else text
 
     def _may_replace(self, old: str, text: str) -> bool:
         """New words are not the old ones again, though a correction or an instruction may find nothing to change."""

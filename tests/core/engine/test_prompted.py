@@ -181,6 +181,20 @@ def test_a_rewrite_that_drops_a_citation_or_code_is_never_offered(engine, script
     assert [each.text for each in result.unmodified] == [f"It is true, as {kept} shows."]
 
 
+@pytest.mark.parametrize(
+    "draft, answer, text",
+    [
+        ('He said, "It were late.', 'He said, "It was late."', 'He said, "It was late.'),
+        ('He said, "It were late.', 'He said, "It was late.', 'He said, "It was late.'),
+        ('He said, "It were late."', 'He said, "It was late."', 'He said, "It was late."'),
+        ('It were late."', 'It was late."', 'It was late."'),
+    ],
+)
+def test_a_rewrite_closes_a_speech_only_where_the_writer_did(engine, script, draft, answer, text):
+    script.answers = [answer]
+    assert engine.rewrite(request(draft, goal="correct")).unmodified[0].text == text
+
+
 def test_a_heading_gains_no_full_stop(engine, script):
     script.answers = ["Some notes."]
     assert engine.rewrite(request("Some notse", goal="correct")).unmodified[0].text == "Some notes"
