@@ -184,7 +184,8 @@ def weigh(place, number, weight):
     field(place, f"Weight {number}").press("Enter")
 
 
-def test_a_blend_steers_is_saved_and_folds_away(editor, server, library):
+def test_a_blend_steers_is_saved_and_folds_away(server, library, new_editor):
+    editor = new_editor
     side, requests = editor.page.locator(".steering"), server.engine.requests
     expect(side.get_by_role("spinbutton")).to_have_count(0)
     editor.fill(ROOM)
