@@ -7,7 +7,7 @@ from core.infillers.protocol import Move
 from core.infillers.registry import FAMILIES, identify
 from core.text.template import Example, Template
 
-pytestmark = pytest.mark.parametrize("family", [name for name, each in FAMILIES.items() if not each.profile.prompted])
+stepping = pytest.mark.parametrize("family", [name for name, each in FAMILIES.items() if not each.profile.prompted])
 
 TEMPLATE = Template(("The ", " sat on the ", ". Tom ran home."), ("word", "phrase"))
 EXAMPLE = Example(TEMPLATE, ("cat", "big red mat"))
@@ -28,15 +28,18 @@ def walk(infiller, example):
     return slots
 
 
+@pytest.mark.parametrize("family", FAMILIES)
 def test_a_folder_is_known_by_its_files(family, folders):
     assert identify(folders[family]).family == family
 
 
+@stepping
 def test_steps_give_the_probabilities_of_whole_examples(family, infillers):
     whole = infillers[family].log_probabilities(EXAMPLE)
     assert walk(infillers[family], EXAMPLE) == [pytest.approx(slot, abs=1e-4) for slot in whole]
 
 
+@stepping
 def test_a_step_is_a_distribution_that_starts_with_the_end(family, infillers):
     infiller = infillers[family]
     steps = infiller.begin(TEMPLATE)
@@ -47,6 +50,7 @@ def test_a_step_is_a_distribution_that_starts_with_the_end(family, infillers):
     assert np.exp(first.log_probabilities).sum() == pytest.approx(1, abs=2e-3)
 
 
+@stepping
 def test_the_text_on_both_sides_counts(family, infillers):
     def first(*texts):
         return infillers[family].log_probabilities(Example(Template(texts, ("word",)), ("cat",)))[0][0]
@@ -55,6 +59,7 @@ def test_the_text_on_both_sides_counts(family, infillers):
     assert np.diff(sorted(scores)).min() > 1e-5
 
 
+@stepping
 def test_pieces_spell_the_text_and_no_control_token_can_be_typed(family, infillers):
     vocabulary = infillers[family].vocabulary
     text = "Tom's well-made mat, is it?"
@@ -64,6 +69,7 @@ def test_pieces_spell_the_text_and_no_control_token_can_be_typed(family, infille
     assert not any("\ufffd" in piece for piece in vocabulary.pieces)
 
 
+@stepping
 def test_a_word_is_nearest_to_itself(family, infillers):
     infiller = infillers[family]
     near = infiller.nearness(["storm"])
