@@ -27,7 +27,7 @@ class Family:
     base: str
     """The checkpoint that the family's name stands for, with the adapter in assets/models/NAME if there is one.
 
-    For a family that is trained from scratch, it is the name of a shape."""
+    For a family that is trained from scratch, it is the name of a shape, or of the model that it builds on."""
     model_type: str | None
     """In the config.json of its checkpoints."""
     training: str | None = None
@@ -80,6 +80,23 @@ FAMILIES = {
         None,
         "core.training.baselines.inset",
         own_tokens=800_000,
+    ),
+    "seq2seq": Family(
+        "core.infillers.baselines.seq2seq", "new", None, "core.training.baselines.seq2seq", own_tokens=20_000_000
+    ),
+    "tigs": Family(
+        "core.infillers.baselines.tigs",
+        "seq2seq",
+        None,
+        "core.training.baselines.seq2seq",
+        pretrained=True,
+        own_tokens=20_000_000,
+    ),
+    "maskgan": Family(
+        "core.infillers.baselines.seq2seq", "seq2seq", None, "core.training.baselines.maskgan", own_tokens=5_000_000
+    ),
+    "blm": Family(
+        "core.infillers.baselines.blm", "new", None, "core.training.baselines.blm", own_tokens=15_000_000
     ),
 }
 

@@ -52,6 +52,8 @@ class Trainable(nn.Module):
     """The examples in a batch, and the batches in a step."""
     figures: tuple[str, ...] = ()
     """The names of what it measures on held-out text, beside the loss."""
+    keeps_last = False
+    """Whether its latest weights are kept, since its training does not aim at the lowest held-out loss."""
     progress = 0.0
     """The share of the run that is done, which the loop keeps up to date."""
 
@@ -86,9 +88,12 @@ class History:
     validation: list[tuple[int, float]] = field(default_factory=list)
     figures: dict[str, list[float]] = field(default_factory=dict)
     """The values of the model's `figures` at each validation."""
+    keeps_last: bool = False
 
     @property
     def best(self) -> int:
+        if self.keeps_last:
+            return len(self.validation) - 1
         return min(range(len(self.validation)), key=lambda index: self.validation[index][1])
 
     def finished(self, schedule: Schedule) -> bool:
@@ -178,7 +183,7 @@ def _save(path: Path, history: History, parameters: dict[str, nn.Parameter], ada
 
 def _resume(path: Path, run: str, model: Trainable, adam: torch.optim.Optimizer) -> History:
     if not path.exists():
-        return History(run)
+        return History(run, keeps_last=model.keeps_last)
     with safe_open(path, "pt") as file:
         history = History(**json.loads(file.metadata()["history"]))
     if history.run != run:

@@ -13,11 +13,12 @@ from core.decoding.sampling_proposer import SamplingProposer
 from core.engine.models import Models
 from core.infillers.registry import FAMILIES, Source
 from core.networks.t5.torch_runtime import TorchRuntime
-from core.training.baselines import inset, scratch
+from core.training.baselines import blm, inset, maskgan, scratch, seq2seq
 from core.training.baselines.gpt2 import TrainableGpt2
 
 WORDS = "the a cat dog sat ran on mat home was is and good bad red big The Tom She It rain storm oak tree".split()  # noqa: SIM905
 BERT = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "intermediate_size": 64}
+TINY = {"width": 32, "inner": 64, "layers": 2, "encoder": 16, "decoder": 24, "opening": 16}
 CHAT_TEMPLATE = (
     "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}<|im_start|>assistant\n"
 )
@@ -54,11 +55,11 @@ def write_tiny_chat(folder, kind="llama", **config):
 
 @contextmanager
 def tiny_shapes(encoder):
-    """New self-attn, tcvae and inset models are tiny while this lasts."""
+    """New models that are trained from scratch, and inset, are tiny while this lasts."""
     with pytest.MonkeyPatch.context() as patch:
         for shapes in scratch.SHAPES.values():
             for name, shape in shapes.items():
-                patch.setitem(shapes, name, shape | {"width": 32, "inner": 64, "layers": 2})
+                patch.setitem(shapes, name, shape | {key: size for key, size in TINY.items() if key in shape})
         patch.setattr(inset, "SETTINGS", inset.SETTINGS | {"encoder": encoder, "width": 16, "bottleneck": 16})
         yield
 
@@ -96,12 +97,21 @@ def folders(tmp_path_factory, tiny):
         ("self-attn", scratch, "new"),
         ("tcvae", scratch, "new"),
         ("inset", inset, made["gpt2"]),
+        ("seq2seq", seq2seq, "new"),
+        ("tigs", seq2seq, "new"),
+        ("maskgan", maskgan, "new"),
+        ("blm", blm, "new"),
     ]:
         with tiny_shapes(made["encoder"]):
             model, folder = module.trainable(Source(family, base), [*WORDS, "..."]), tmp_path_factory.mktemp(family)
         for weight in model.parameters():
             if weight.requires_grad:
                 weight.data += 0.02 * torch.randn_like(weight)
+        # These two write whole fills by themselves, which with random weights would seldom end.
+        if family == "tigs":
+            model.network.bias.data[model.network.vocabulary.end] += 4
+        if family == "blm":
+            model.network.opening.bias.data[0] += 1.5
         model.export(folder)
         made[family] = str(folder)
     made["lm"] = f"lm:{write_tiny_chat(tmp_path_factory.mktemp('lm'))}"

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from core.infillers.baselines.rows import UNSCORED, PlacedColumns, PlacedToken, Script, padded, sights
-from core.infillers.protocol import Move, Next
+from core.infillers.protocol import Move, Next, Steps
 from core.infillers.steps import KnownSteps, nearness, shortlist
 from core.networks.byte_pairs import BytePairs
 from core.networks.pretrained import centred, runtime_name
@@ -59,7 +59,7 @@ class Baseline(Generic[Kind]):
         self.version, self.runtime = version, runtime_name(network.device)
 
     @torch.no_grad()
-    def begin(self, template: Template) -> "CachedSteps":
+    def begin(self, template: Template) -> Steps:
         script = self.network.script(template)
         return CachedSteps(self.network, script, self.network.condition(script))
 

@@ -43,7 +43,7 @@ class PlacedColumns:
 
     def __init__(self, cells: Tensor) -> None:
         self.cells, self.places = cells, cells[..., 1:4]
-        self.token, _, self.inner, _, _, self.role, self.before, self.after, self.stream = cells.unbind(-1)
+        self.token, _, self.inner, _, self.slot, self.role, self.before, self.after, self.stream = cells.unbind(-1)
 
     def __getitem__(self, index: Tensor | tuple[int, list[int]]) -> "PlacedColumns":
         return PlacedColumns(self.cells[index])

@@ -1,4 +1,4 @@
-"""What the two networks that are trained from scratch share: a tokenizer, embeddings and a tied output layer."""
+"""What the networks that are trained from scratch share: a tokenizer, embeddings and a tied output layer."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -14,11 +14,13 @@ from core.networks.byte_pairs import BytePairs
 from core.text.template import ROLES, Example, Template
 
 VOCABULARY = 8000
+LONGEST_FILL = 64
+"""The most tokens of a fill that a network writes by itself, outside the sampler."""
 _CONTROLS = ["<bos>", "<eos>", "<m>", "<bob>", "<eob>"]
 _PLACES = 48  # The number of positions of each of the three kinds. Later positions count as the last.
 _SPREAD = 0.04
 # Small embeddings suit the output layer. As inputs they are scaled up, or untrained layers' noise would swamp them.
-_INPUT_GAIN = 8.0
+INPUT_GAIN = 8.0
 
 
 def fit_tokenizer(texts: Iterable[str]) -> str:
@@ -81,12 +83,12 @@ class Scratch(Network):
 
     def embed(self, rows: PlacedColumns) -> Tensor:
         places = rows.places.clamp(max=_PLACES - 1) + _PLACES * torch.arange(3, device=self.device)
-        return _INPUT_GAIN * (self.words(rows.token) + self.places(places).sum(-2) / 2 + self.roles(rows.role))
+        return INPUT_GAIN * (self.words(rows.token) + self.places(places).sum(-2) / 2 + self.roles(rows.role))
 
     def embed_fills(self, rows: PlacedColumns) -> Tensor:
         """Embeds a fill's rows with the tokens on each side of the slot, which attention is slow to learn to find."""
         sides = self.words(torch.stack([rows.before, rows.after], -1)).flatten(-2)
-        return self.embed(rows) + _INPUT_GAIN * self.neighbours(sides)
+        return self.embed(rows) + INPUT_GAIN * self.neighbours(sides)
 
     def logits(self, states: Tensor, rows: PlacedColumns) -> Tensor:
         return nn.functional.linear(states, self.words.weight, self.bias)

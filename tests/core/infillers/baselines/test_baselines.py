@@ -1,8 +1,9 @@
-"""self-attn, tcvae and inset, on tiny models: what the conformance tests do not ask of every family."""
+"""The baselines' networks, on tiny models: what the conformance tests do not ask of every family."""
 
 import json
 import re
 import shutil
+from importlib import import_module
 from random import Random
 from types import SimpleNamespace
 
@@ -32,7 +33,7 @@ from core.training.masking import mask
 from core.training.plan import TrainingPlan
 from core.training.run import _sources, run
 
-families = pytest.mark.parametrize("family", ["self-attn", "tcvae", "inset"])
+families = pytest.mark.parametrize("family", ["self-attn", "tcvae", "inset", "seq2seq"])
 
 # A sentence around two keywords, one of its slots empty; then a phrase and a word in one later sentence.
 TEMPLATE = Template(
@@ -64,7 +65,7 @@ def load(model):
 
 def trainable(folder):
     source = identify(folder)
-    return (inset if source.family == "inset" else scratch).trainable(source, STORIES)
+    return import_module(registry.FAMILIES[source.family].training).trainable(source, STORIES)
 
 
 def quiet(history):
@@ -113,7 +114,7 @@ def test_no_token_sees_those_after_it(family, infillers):
     assert abs(one[9] - two[9]) > 1e-5  # the end after "cat" or "dog"
 
 
-@pytest.mark.parametrize("family", ["self-attn", "inset"])
+@pytest.mark.parametrize("family", ["self-attn", "inset", "seq2seq"])
 def test_a_batch_is_validated_as_its_examples_are_filled(family, folders, infillers):
     expected = -sum(sum(slot) for example in (EXAMPLE, SHORT) for slot in infillers[family].log_probabilities(example))
     assert trainable(folders[family]).held_out([EXAMPLE, SHORT]).nats.item() == pytest.approx(expected, abs=1e-3)
@@ -184,7 +185,10 @@ def test_interpolation_ends_at_each_sentences_own_vector(infillers):
     assert len({first(one, two, share) for share in (0, 0.5, 1)}) == 3
 
 
-@pytest.mark.parametrize(("family", "tokens"), [("self-attn", 20_000), ("tcvae", 14_000), ("inset", 2_000)])
+@pytest.mark.parametrize(
+    ("family", "tokens"),
+    [("self-attn", 20_000), ("tcvae", 14_000), ("inset", 2_000), ("seq2seq", 14_000), ("blm", 14_000)],
+)
 def test_a_run_learns_resumes_and_loads(family, tokens, folders, small_shapes, stories, tmp_path):
     def kill(history):
         if len(history.validation) == 2:
@@ -198,7 +202,7 @@ def test_a_run_learns_resumes_and_loads(family, tokens, folders, small_shapes, s
     before, after = whole.validation[0][1], whole.validation[whole.best][1]
     assert after < 0.9 * before
     assert all(f"The {name} was then" in (tmp_path / "whole" / "README.md").read_text() for name in whole.figures)
-    assert [len(each) for each in whole.figures.values()] == [3] * {"self-attn": 0, "tcvae": 1, "inset": 3}[family]
+    assert [len(each) for each in whole.figures.values()] == [3] * {"tcvae": 1, "inset": 3}.get(family, 0)
 
     with pytest.raises(KeyboardInterrupt):
         run(plan, tmp_path / "killed", kill)
@@ -208,7 +212,7 @@ def test_a_run_learns_resumes_and_loads(family, tokens, folders, small_shapes, s
     (batch,) = Examples(_sources(plan)[1], plan, "held out").draw(plan.validation_examples)
     bits, resumed = (bits_per_character(load(tmp_path / name), batch) for name in ("whole", "killed"))
     assert resumed == pytest.approx(bits, rel=1e-3)
-    if family != "tcvae":  # which is validated by its bound
+    if family not in ("tcvae", "blm"):  # which are validated by a bound
         assert bits == pytest.approx(after, rel=0.01)
 
     onward = run(plan.model_copy(update={"model": str(tmp_path / "whole"), "tokens": 1}), tmp_path / "onward", quiet)
