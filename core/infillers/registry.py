@@ -95,9 +95,7 @@ FAMILIES = {
     "maskgan": Family(
         "core.infillers.baselines.seq2seq", "seq2seq", None, "core.training.baselines.maskgan", own_tokens=5_000_000
     ),
-    "blm": Family(
-        "core.infillers.baselines.blm", "new", None, "core.training.baselines.blm", own_tokens=15_000_000
-    ),
+    "blm": Family("core.infillers.baselines.blm", "new", None, "core.training.baselines.blm", own_tokens=15_000_000),
 }
 
 

@@ -23,11 +23,11 @@ from core.infillers.protocol import Steps
 from core.infillers.registry import Source
 from core.text.template import Template
 
-_ROUNDS = 4
-_NEAREST = 16
+_ROUNDS = 3
+_NEAREST = 12
 _STEP = 1.5  # in lengths of the token's embedding
 _STARTS = 8
-_SEARCHED_TOKENS = 24  # The search stops at this many tokens of a blank's first fills, which bounds its work.
+_SEARCHED_TOKENS = 16  # The search stops at this many tokens of a blank's first fills, which bounds its work.
 
 
 def load(source: Source, loader: Loader) -> "TigsInfiller":
@@ -40,12 +40,13 @@ class TigsInfiller(Baseline[Seq2Seq]):
         return SearchedSteps(super().begin(template), partial(self._search, self.network.script(template)))
 
     def _search(self, script: Script, earlier: tuple[Fill, ...]) -> dict[Fill, float]:
-        slot, found, room = SlotSearch(self.network, script, earlier), {}, _SEARCHED_TOKENS
+        """Every fill that was tried is offered, so that a ranking can steer. Those that the search ends on lead."""
+        slot, room = SlotSearch(self.network, script, earlier), _SEARCHED_TOKENS
         for start in slot.first_fills(np.random.default_rng(seed_from(script.template, earlier))):
             if room > 0:
-                *_, (fill, loss) = slot.rounds(start)
-                found[fill], room = -loss, room - len(fill)
-        return found
+                *_, (fill, _) = slot.rounds(start)
+                room -= len(fill)
+        return {fill: -loss for fill, loss in slot.tried.items()}
 
 
 class SlotSearch:
@@ -53,11 +54,14 @@ class SlotSearch:
 
     def __init__(self, network: Seq2Seq, script: Script, earlier: Sequence[Fill]) -> None:
         self._network, self._end, self._template = network, network.vocabulary.end, network.condition(script)
-        self._unwritable = torch.tensor([not piece for piece in network.vocabulary.pieces], device=network.device)
+        unwritable = torch.tensor([not piece for piece in network.vocabulary.pieces], device=network.device)
+        self._squares = network.embeddings.square().sum(1).masked_fill(unwritable, torch.inf)
         rows = list(script.follow(None, self._end))
         for token in (token for fill in earlier for token in (*fill, self._end)):
             rows += script.follow(rows[-1], token)
         self._opening = rows.pop()
+        self.tried: dict[Fill, float] = {}
+        """The loss of each fill that has been scored."""
         self._state = self._read([rows], None)[1] if rows else None
 
     def _columns(self, lines: Sequence[Sequence[PlacedToken]]) -> PlacedColumns:
@@ -94,22 +98,24 @@ class SlotSearch:
                 break
         return list(dict.fromkeys(fills))
 
-    def losses(self, fills: Sequence[Fill]) -> Tensor:
+    def losses(self, fills: Sequence[Fill]) -> list[float]:
         """The nats of fills of one length, each with its end marker."""
-        states, _ = self._read([self._rows(fill) for fill in fills], self._state)
-        targets = torch.tensor([[*fill, self._end] for fill in fills], device=states.device)
-        return -self._log_probabilities(states).take_along_dim(targets[..., None], -1).sum((1, 2))
+        if new := [fill for fill in fills if fill not in self.tried]:
+            states, _ = self._read([self._rows(fill) for fill in new], self._state)
+            targets = torch.tensor([[*fill, self._end] for fill in new], device=states.device)
+            scores = self._log_probabilities(states).take_along_dim(targets[..., None], -1).sum((1, 2))
+            self.tried.update(zip(new, (-scores).tolist(), strict=True))
+        return [self.tried[fill] for fill in fills]
 
     def rounds(self, fill: Fill) -> Iterator[tuple[Fill, float]]:
         """The fill and its loss, at the start and after each round that changes it."""
-        loss = self.losses([fill]).item()
+        (loss,) = self.losses([fill])
         yield fill, loss
         for _ in range(_ROUNDS):
             before = fill
             for place in range(min(len(fill), _SEARCHED_TOKENS)):
                 rivals = [fill, *((*fill[:place], token, *fill[place + 1 :]) for token in self._projected(fill, place))]
-                least, index = self.losses(rivals).min(0)
-                fill, loss = rivals[int(index)], least.item()
+                loss, fill = min(zip(self.losses(rivals), rivals, strict=True))
             if fill == before:
                 return
             yield fill, loss
@@ -125,5 +131,5 @@ class SlotSearch:
         loss = -scores.sum() - states[place] @ change[place + 1]
         gradient = torch.autograd.grad(loss, change)[0][place + 1]
         moved = embeddings[fill[place]] - _STEP * embeddings[fill[place]].norm() * gradient / gradient.norm()
-        distances = (embeddings - moved).norm(dim=1).masked_fill(self._unwritable, torch.inf)
+        distances = self._squares - 2 * embeddings @ moved
         return distances.topk(_NEAREST, largest=False).indices.tolist()

@@ -43,7 +43,8 @@ class TrainableBlankModel(FromScratch[BlankModel]):
         slots: list[tuple[int, list[int]]] = []  # the line and the blanks of each slot that is scored
         orders = 0.0
         for line, example in enumerate(examples):
-            contents, scored = [], []
+            contents: list[Fill] = []
+            scored: list[int] = []
             for slot, (fill, role) in enumerate(zip(example.fills, example.template.roles, strict=True)):
                 tokens = tuple(network.vocabulary.encode_fill(fill, role))
                 chance = 1.0 if slot == len(example.fills) - 1 else 1 - _FINISHED

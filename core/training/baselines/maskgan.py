@@ -23,7 +23,7 @@ from core.training.baselines.seq2seq import TrainableSeq2Seq
 from core.training.loop import Loss, Trainable
 
 _DISCOUNT = 0.8
-_LIKELIHOOD = 0.5  # The weight of the true fills' loss. Without it, the generator soon writes only a few fills.
+_LIKELIHOOD = 0.5  # The weight of the true fills' loss. It guards against a collapse to only a few fills.
 
 Written = tuple[list[PlacedToken], list[int]]
 """The rows of one template's fills, and the token that follows each."""

@@ -60,7 +60,7 @@ def test_each_round_of_tigs_lowers_the_models_own_loss(infillers):
     _, second = infiller.log_probabilities(Example(TWO_SLOTS, ("cat", "a big red mat")))
     assert rounds[0][1] == pytest.approx(-sum(second), abs=1e-3)
     assert len(rounds) > 2 and all(later < earlier for (_, earlier), (_, later) in pairwise(rounds))
-    assert all(len(fill) == 4 and search.losses([fill]).item() == pytest.approx(loss) for fill, loss in rounds)
+    assert all(len(fill) == 4 and search.losses([fill]) == [loss] for fill, loss in rounds)
 
 
 def test_the_gradient_leads_tigs_to_better_tokens_than_chance_does(infillers):
@@ -69,7 +69,7 @@ def test_the_gradient_leads_tigs_to_better_tokens_than_chance_does(infillers):
     fill = tuple(network.vocabulary.encode("big red cat"))
 
     def mean_loss(tokens):
-        return search.losses([(fill[0], token, fill[2]) for token in tokens]).mean()
+        return np.mean(search.losses([(fill[0], token, fill[2]) for token in tokens]))
 
     assert mean_loss(search._projected(fill, 1)) < mean_loss(range(network.vocabulary.size)) - 0.2
 
