@@ -69,12 +69,14 @@ def rewrite(data: Data, limit: Limit = 200) -> None:
 @commands.command()
 def meaning(data: Corpora, tune: Tune = False) -> None:
     """How many planted changes the check of meaning catches, and how many faithful rewrites it marks."""
+    from core.engine.models import Models
     from core.evaluation import meaning
     from core.evaluation.references import Referenced, read_json_rows
 
     split = "valid" if tune else "test"
     jfleg, asset = (read_json_rows(data / name / f"{split}.jsonl.gz", Referenced) for name in ("jfleg", "asset"))
-    print_report(meaning.measure_meaning(meaning.faithful_rewrites(jfleg, asset, "tune" if tune else "report")))
+    faithful = meaning.faithful_rewrites(jfleg, asset, "tune" if tune else "report")
+    print_report(meaning.measure_meaning(faithful, Models(common.read_settings()).entailment))
     if not tune:
         print_report(meaning.measure_roles())
 

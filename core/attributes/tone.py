@@ -22,6 +22,14 @@ _FEELINGS = {
     "sadness": "sad",
     "surprise": "surprised",
 }
+_SHOWING = "Let the feeling show clearly in the verbs, details and rhythm, without naming it."
+_ADVICE = {
+    "formal": "Replace all slang, idioms and contractions, and leave out chatter.",
+    "informal": "Use everyday words and contractions, as to a friend.",
+    "polite": "Turn orders and complaints into kind requests, and leave out every insult and jibe.",
+    "positive": "Bad news stays true: put it gently, and dwell on what is good.",
+    "negative": "Make the writer's displeasure plain in the choice of words.",
+} | dict.fromkeys(set(_FEELINGS.values()) - {"calm"}, _SHOWING)
 _PHRASINGS = {
     "sentiment": "{}",
     "politeness": "{}",
@@ -39,9 +47,16 @@ class Tone:
     """Sentences of the writer's own that have the tone."""
     typed: bool = False
     """Whether any of it was typed in words."""
+    advice: tuple[str, ...] = ()
+    """How an editor would give it to a finished text. Told only the tone's name, a small model changes too little."""
 
     def __bool__(self) -> bool:
         return bool(self.qualities)
+
+
+def named_tone(*qualities: str) -> Tone:
+    """The tone of these qualities, at their usual strength."""
+    return Tone(qualities, advice=tuple(_ADVICE[each] for each in qualities if each in _ADVICE))
 
 
 def describe(target: Target, typed: Sequence[tuple[str, float]], relevance: float) -> Tone:
@@ -55,7 +70,9 @@ def describe(target: Target, typed: Sequence[tuple[str, float]], relevance: floa
         if label == aim.label and len(text) <= _SAMPLE_CHARACTERS
     ]
     spread = samples[:: max(1, len(samples) // _SAMPLES)][:_SAMPLES]
-    return Tone(tuple(_graded(quality, weight * relevance) for quality, weight in named), tuple(spread), bool(typed))
+    qualities = tuple(_graded(quality, weight * relevance) for quality, weight in named)
+    advice = (_ADVICE.get(quality.removeprefix("very-")) for quality, weight in named if weight * relevance > 0.2)
+    return Tone(qualities, tuple(spread), bool(typed), tuple(dict.fromkeys(filter(None, advice))))
 
 
 def _quality(aim: Aim) -> str:

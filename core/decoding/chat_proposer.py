@@ -30,7 +30,7 @@ _GUIDANCE = 0.3  # for an instruction
 _TONE_GUIDANCE = 0.3  # for a typed tone, for each nat of push
 # The prompt does most of the steering, and a push jams tone words in. So it is slight until relevance nears its top.
 _MOST_PUSH, _FULL_PUSH, _STEEPNESS = 3.5, 5.0, 4
-_REWRITE_TEMPERATURE = 0.6
+_REWRITE_TEMPERATURE = 0.7
 _LATER_LEAD = 0.7
 _OUT_OF_PLACE = 8.0  # nats below the likeliest fill that was drawn
 _MISTAKE = -2.6  # the log-probability of copying a token, below which it is taken for a mistake

@@ -7,7 +7,7 @@ their last few words. The draft stands between tags, which it cannot close, and 
 import re
 from typing import NamedTuple
 
-from core.attributes.tone import Tone
+from core.attributes.tone import Tone, named_tone
 from core.decoding.proposer import Lead
 from core.decoding.rules import straighten
 from core.decoding.windows import OpenBlank, Rewrite, Window
@@ -97,11 +97,8 @@ def _start(before: str) -> str:
 def _rewriting(blank: OpenBlank, rewrite: Rewrite) -> str:
     asked = [*([_GOALS[rewrite.goal]] if rewrite.goal else []), *_wishes(blank, "Make it")]
     if blank.tone:
-        asked.append(
-            "Keep every point, add none, and change only the words that need it."
-            if rewrite.keep_claims
-            else "You may reverse its opinions."
-        )
+        keeping = [*blank.tone.advice, "Keep every fact, and add none."]
+        asked += keeping if rewrite.keep_claims else ["You may reverse its opinions."]
     return " ".join(["Rewrite this.", *(asked or [_GOALS["rephrase"]])])
 
 
@@ -137,7 +134,9 @@ def _example(before: str, answer: str, after: str, blank: OpenBlank, *notes: str
 
 
 def _rewritten(text: str, answer: str, *qualities: str, rewrite: Rewrite | None = None, wish: str = "") -> list[str]:
-    blank = OpenBlank(0, "sentence", like=text, tone=Tone(qualities), instruction=wish, rewrite=rewrite or Rewrite())
+    blank = OpenBlank(
+        0, "sentence", like=text, tone=named_tone(*qualities), instruction=wish, rewrite=rewrite or Rewrite()
+    )
     return _example("", answer, "", blank)
 
 
@@ -194,13 +193,23 @@ _REWRITE_TURNS = [
         "formal",
     ),
     *_rewritten(
+        "ugh, hey, the supplier's dragging their feet, so we might have to bite the bullet and pay extra haha",
+        "The supplier has been slow to act, so we may have to accept the additional cost.",
+        "formal",
+    ),
+    *_rewritten(
+        "The phone rang after midnight, and Mr Abara went down to answer it.",
+        "After midnight, the phone shrieked. Mr Abara crept down through the dark to answer it.",
+        "frightened",
+    ),
+    *_rewritten(
         "Staff are reminded that the premises will be vacated at 6:30 on 4 May.",
         "Just a reminder, everyone: we all need to be out by 6:30 on 4 May.",
         "informal",
     ),
     *_rewritten(
         "We lost 3-1 to Acton, and only Sam played well.",
-        "Although we lost 3-1 to Acton, Sam played really well.",
+        "We may have lost 3-1 to Acton, but there was a real bright spot: Sam played well.",
         "positive",
     ),
     *_rewritten(
@@ -209,19 +218,23 @@ _REWRITE_TURNS = [
         rewrite=Rewrite("simpler"),
     ),
     *_rewritten(
-        "Lee, your **second** chart in [1] is wrong again. Redo it by noon. I won't wait.",
-        "Lee, I think there's still a mistake in your **second** chart in [1]. Could you please redo it by noon? "
-        "I'm afraid it can't wait.",
+        "Lee, your **second** chart in [1] is wrong again. Redo it by noon. Honestly, a child could do it.",
+        "Lee, I think there's still a mistake in your **second** chart in [1]. Could you please redo it by noon?",
         "polite",
     ),
     *_rewritten(
         "The flat on Hill Street has 1 window and was last painted in 2009.",
-        "The flat on Hill Street has just 1 miserable window and hasn't been painted since 2009.",
+        "The dismal flat on Hill Street has just 1 window, and nobody has bothered to paint it since 2009.",
         "negative",
     ),
     *_rewritten(
+        "They cancelled my order and kept the deposit.",
+        "They had the nerve to cancel my order, and then they pocketed the deposit!",
+        "angry",
+    ),
+    *_rewritten(
         "I'm not coming in on Sunday, and stop calling me at home. Get Ali to do it.",
-        "I'm sorry, but I can't come in on Sunday, and I'd be grateful if you didn't call me at home. "
+        "I'm afraid I can't come in on Sunday, and I'd be grateful if you didn't call me at home. "
         "Could you ask Ali to do it?",
         "polite",
     ),

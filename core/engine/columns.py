@@ -9,6 +9,7 @@ from core.base.schema import SERVER_MODEL, Candidate, Doubt, Token
 from core.decoding.rules import straighten
 from core.decoding.windows import OpenBlank, Prose, Window
 from core.engine.brief import Brief
+from core.networks.t5.entailment import Entailment
 from core.steering.guided import WindowResult
 from core.steering.sliders import Sliders
 from core.text.draft import splice
@@ -37,8 +38,10 @@ class DraftCandidate:
 
 
 class Column:
-    def __init__(self, brief: Brief, prose: Prose, typography: Typography, steered: bool) -> None:
-        self._brief, self._prose, self._typography = brief, prose, typography
+    def __init__(
+        self, brief: Brief, prose: Prose, typography: Typography, steered: bool, entailment: Entailment | None
+    ) -> None:
+        self._brief, self._prose, self._typography, self._entailment = brief, prose, typography, entailment
         request = brief.request
         self._pushed = steered and request.relevance > 0
         self.candidates = [DraftCandidate(dict(request.locked))]
@@ -142,9 +145,11 @@ class Column:
             return []
         if (blank.index, fill) not in self._doubted:
             around = " ".join(self._prose.window([blank], [], {}).texts)
+            old = self._typed(blank, blank.like)
+            verdict = self._entailment(old, [fill])[0] if self._entailment and fill != old else None
             self._doubted[blank.index, fill] = [
                 Doubt(blank=blank.index, start=each.start, end=each.end, kind=each.kind, message=each.message)
-                for each in doubts(self._typed(blank, blank.like), fill, around)
+                for each in doubts(old, fill, around, verdict)
                 if self._brief.request.keep_claims or not each.reversal
             ]
         return self._doubted[blank.index, fill]

@@ -38,6 +38,9 @@ class Filling:
         self._proposer = proposer = models.proposer(request.model)
         self._prose = brief.prose_for(proposer.profile)
         self._reader = models.reader if any(brief.targets) or any(blank.like for blank in brief.open) else None
+        # A correction is ranked by likelihood alone, and its original may be too faulty for a verdict to mean much.
+        reworded = any(blank.rewrite and not blank.corrects for blank in brief.open)
+        self._entailment = models.entailment if reworded else None
         self._thesaurus = None
         if any(map(is_lookup, brief.open)):
             weigher = proposer if isinstance(proposer, Weigher) else cast(Weigher, models.proposer(DEFAULT_MODEL))
@@ -52,7 +55,8 @@ class Filling:
         normalise = proposer.normalise if isinstance(proposer, Speller) else straighten
         typography = Typography(request.draft, normalise, request.spelling, request.note)
         self._columns = [
-            Column(brief, self._prose, typography, steered) for steered in ([False, True] if brief.steered else [False])
+            Column(brief, self._prose, typography, steered, self._entailment)
+            for steered in ([False, True] if brief.steered else [False])
         ]
         self._groups = self._prose.group(brief.open, request.locked)
         self._waiting = list(brief.open)
@@ -143,7 +147,9 @@ class Filling:
         controller = self._controller if asked[-1].sliders.relevance else None
         results = self._cache.fetch(
             asked[:-1] if controller else asked,
-            lambda missing: fill_windows(missing, self._proposer, self._reader, self._stop, self._thesaurus),
+            lambda missing: fill_windows(
+                missing, self._proposer, self._reader, self._stop, self._thesaurus, self._entailment
+            ),
         )
         if controller:
             results.append((yield from controller.fill_window(asked[-1])))

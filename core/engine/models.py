@@ -19,11 +19,13 @@ from core.infillers.protocol import Infiller
 from core.infillers.registry import FAMILIES, gradient_module, identify, is_prompted
 from core.infillers.server import ServerModel
 from core.networks.t5.checkpoint import T5_BASE, Checkpoint
+from core.networks.t5.entailment import Entailment
 from core.networks.t5.network import Encoder
 from core.networks.t5.runtime import Runtime, choose_runtime
 
 if TYPE_CHECKING:
     from core.infillers.differentiable import Differentiable
+    from core.infillers.t5 import T5Infiller
 
 _KEPT_MODELS = 2
 
@@ -48,6 +50,10 @@ class Models:
     @cached_property
     def base_encoder(self) -> Encoder:
         return Encoder(Checkpoint(T5_BASE), self.runtime)
+
+    @cached_property
+    def entailment(self) -> Entailment:
+        return Entailment(self.base_encoder, cast("T5Infiller", self.infiller(DEFAULT_MODEL)).decoder)
 
     @cached_property
     def _server(self) -> Proposer:

@@ -13,12 +13,14 @@ from typing import Any
 
 from core.evaluation.references import Referenced, detokenise
 from core.evaluation.report import EvaluationReport, share
+from core.networks.t5.entailment import Entailment
 from core.text.english import word_set
 from core.text.meaning import doubts
 
 Pair = tuple[str, str]
 """A writer's text, and a faithful rewrite."""
 
+_CORRECTIONS = "corrections"
 _NAMES = sorted(word_set("Maria Tom Priya Chen Mark Okonkwo Grace Helsinki Denver Sofia Ahmed Bill Kowalski Rose"))
 _SPELT = sorted(word_set("two three four five six seven eight nine ten twelve fifteen twenty forty"))
 _CAPITALISED = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}\b")
@@ -34,22 +36,26 @@ def faithful_rewrites(jfleg: Sequence[Referenced], asset: Sequence[Referenced], 
     random = Random(0)
     return {
         "changes of tone": [(original, rewritten) for original, rewritten in tones],
-        "corrections": [(detokenise(row.text), detokenise(random.choice(row.references))) for row in jfleg],
+        _CORRECTIONS: [(detokenise(row.text), detokenise(random.choice(row.references))) for row in jfleg],
         "simplifications": [(row.text, max(row.references, key=len)) for row in asset],
     }
 
 
-def measure_meaning(sets: Mapping[str, Sequence[Pair]]) -> EvaluationReport:
-    """A planted change is caught if the rewrite has more doubts of that kind with it than without it."""
+def measure_meaning(sets: Mapping[str, Sequence[Pair]], entailment: Entailment | None = None) -> EvaluationReport:
+    """A planted change is caught if the rewrite has more doubts of that kind with it than without it.
+
+    The rules alone must catch it. The model's verdict is used for faithful rewrites, as in the product.
+    """
     report, random = EvaluationReport({}), Random(0)
     caught: dict[str, list[bool]] = {kind: [] for kind in _PLANTERS}
     for name, pairs in sets.items():
         marked = []
         for original, rewritten in pairs:
             before = doubts(original, rewritten)
-            marked.append(bool(before))
-            if before:
-                report.outputs.append(f"marked: {original} -> {rewritten} | {' '.join(c.message for c in before)}")
+            verdict = entailment(original, [rewritten])[0] if entailment and name != _CORRECTIONS else None
+            marked.append(bool(shown := doubts(original, rewritten, verdict=verdict)))
+            if shown:
+                report.outputs.append(f"marked: {original} -> {rewritten} | {' '.join(c.message for c in shown)}")
             for kind, plant in _PLANTERS.items():
                 if not (choices := plant(original, rewritten, random)):
                     continue

@@ -29,6 +29,7 @@ _BOUNDS = {
     "facts": (None, -1.5),
     "respelt": (None, -1.0),
     "claims": (None, -0.1),
+    "contradicts": (None, -1.0),
     # Few tuning blanks have an instruction, too few to be trusted with a weight's sign.
     "heed": (0.8, None),
     "bridge": (0.2, None),
@@ -53,7 +54,7 @@ def collect(engine: Engine, cases: Iterable[Case], model: str, seed: int) -> Ite
         results = propose(asks, stop)
         column = min(1, len(asks) - 1)  # the steered column's ask is the second, and may be followed by its twin
         rivals = {each.text: each for drawn in reversed(results[column:]) for each in drawn}
-        rows.append(gather(asks[column].leads, list(rivals.values()), engine._models.reader))
+        rows.append(gather(asks[column].leads, list(rivals.values()), engine._models.reader, engine._models.entailment))
         return results
 
     with patch.object(proposer, "propose", recording), patch.object(engine._models, "proposer", lambda _: proposer):

@@ -8,13 +8,15 @@ from difflib import SequenceMatcher
 from typing import Literal
 
 import numpy as np
+from scipy.special import logit
 
 from core.attributes.lexicon import lexicon_for
 from core.attributes.reader import Reader
 from core.decoding.proposer import Fit, Lead, Proposal
 from core.decoding.windows import OpenBlank
+from core.networks.t5.entailment import Entailment
 from core.text.english import content_words
-from core.text.meaning import doubts
+from core.text.meaning import Verdict, doubts
 from core.text.mentions import find_mentions
 from core.text.sentences import holds_term, sentence_around, sentences, words
 
@@ -54,9 +56,12 @@ class Evidence:
     """How many it does not have."""
     noted: int = 0
     """How many of the fill's words come from the notebook and the distant passages, and are not near the blank."""
+    verdict: Verdict = Verdict()
 
 
-def gather(leads: Sequence[Lead], proposals: Sequence[Proposal], reader: Reader | None) -> list[Evidence]:
+def gather(
+    leads: Sequence[Lead], proposals: Sequence[Proposal], reader: Reader | None, entailment: Entailment | None = None
+) -> list[Evidence]:
     blank, sides = leads[0].blank, [lead.sides for lead in leads]
     relevances = np.zeros(len(proposals))
     if blank.target:
@@ -65,6 +70,9 @@ def gather(leads: Sequence[Lead], proposals: Sequence[Proposal], reader: Reader 
         around = [sentence_around(sides[each.lead][0], each.text, sides[each.lead][1]) for each in proposals]
         whole, own = reader.fills([(a, each.text, b) for (a, b), each in zip(around, proposals, strict=True)])
         relevances += sum(np.exp(blank.target.log_probability(each, _TEMPERATURE)) for each in (whole, own)) / 2
+    verdicts = [Verdict()] * len(proposals)
+    if entailment and blank.rewrite:
+        verdicts = entailment(blank.like, [each.text for each in proposals])
     return [
         Evidence(
             _task(blank),
@@ -81,8 +89,9 @@ def gather(leads: Sequence[Lead], proposals: Sequence[Proposal], reader: Reader 
             each.heed,
             agreement(each.text, [other.text for other in proposals if other is not each]),
             *sources(leads[each.lead], each.text),
+            verdict,
         )
-        for each, relevance in zip(proposals, relevances, strict=True)
+        for each, relevance, verdict in zip(proposals, relevances, verdicts, strict=True)
     ]
 
 
@@ -135,7 +144,8 @@ def _of_fill(known: Evidence) -> dict[str, float]:
 
 def _of_rewrite(known: Evidence) -> dict[str, float]:
     old, new = words(known.original), words(known.fill)
-    changes = doubts(known.original, known.fill, f"{known.before} {known.after}")
+    changes = doubts(known.original, known.fill, f"{known.before} {known.after}", known.verdict)
+    verdict = Verdict(grammatical=known.verdict.grammatical) if known.may_reverse else known.verdict
     kinds = [each.kind for each in changes if not (known.may_reverse and each.kind in ("claim", "negation"))]
     growth = math.log(max(len(new), 1) / max(len(old), 1))
     return {
@@ -143,6 +153,10 @@ def _of_rewrite(known: Evidence) -> dict[str, float]:
         "facts": float(min(2, sum(kind not in ("claim", "negation") for kind in kinds))),
         "claims": float(min(2, sum(kind in ("claim", "negation") for kind in kinds))),
         "respelt": float(min(2, sum(each not in known.fill for each in _NAMES_AND_FIGURES.findall(known.original)))),
+        "follows": 3 * verdict.follows,
+        "covers": 3 * verdict.covers,
+        "contradicts": 3 * verdict.contradicts,
+        "grammatical": float(logit(np.clip(verdict.grammatical, 0.01, 0.99))),  # T5 calls nearly everything acceptable
         "closeness": 4 * SequenceMatcher(None, old, new, autojunk=False).ratio(),
         "padding": 3 * max(growth, 0.0),
         "shrinking": 3 * max(-growth, 0.0),

@@ -16,6 +16,7 @@ from core.attributes.reader import Reader
 from core.attributes.taste import liking
 from core.base.schema import DEFAULT_FLUENCY, DEFAULT_RELEVANCE
 from core.decoding.proposer import Fit, Lead, Proposal
+from core.networks.t5.entailment import Entailment
 from core.steering.evidence import Evidence, features, gather
 from core.steering.ranking import WindowCandidate
 from core.steering.sliders import Sliders
@@ -40,13 +41,14 @@ class FittedRanker:
         sliders: Sliders,
         reader: Reader | None,
         unsteered: Sequence[Proposal] = (),
+        entailment: Entailment | None = None,
     ) -> None:
         """`parents` are the candidates before this blank, one for each lead.
 
         Those of the `unsteered` fills that happen to be on target are ranked too.
         """
         self._leads, self._blank, self._parents = leads, leads[0].blank, parents
-        self._sliders, self._reader, self._unsteered = sliders, reader, unsteered
+        self._sliders, self._reader, self._unsteered, self._entailment = sliders, reader, unsteered, entailment
         self._seen: set[tuple[int, str]] = set()
         self._best_relevance = 0.0
         self.ranked: list[WindowCandidate] = []
@@ -67,7 +69,7 @@ class FittedRanker:
     def _add(self, proposals: Sequence[Proposal], least_relevance: float) -> None:
         fresh = {(each.lead, each.text): each for each in proposals if (each.lead, each.text) not in self._seen}
         self._seen.update(fresh)
-        evidence = gather(self._leads, list(fresh.values()), self._reader)
+        evidence = gather(self._leads, list(fresh.values()), self._reader, self._entailment)
         for proposal, known, liked in zip(fresh.values(), evidence, self._likings(evidence), strict=True):
             if known.relevance < least_relevance:
                 continue

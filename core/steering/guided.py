@@ -16,6 +16,7 @@ from core.attributes.reader import Reader
 from core.base.schema import Token
 from core.decoding.proposer import Ask, Effort, Lead, Memo, Proposal, Proposer, Scorer
 from core.decoding.windows import OpenBlank, Window
+from core.networks.t5.entailment import Entailment
 from core.steering.cue import with_cue
 from core.steering.fitted_ranking import FittedRanker
 from core.steering.ranking import Ranker, WindowCandidate, choose
@@ -25,7 +26,7 @@ from core.steering.thesaurus import CLOSE, Thesaurus, is_lookup
 ALTERNATIVES = 8
 _HARDER = 1.8
 _VARIETY = 2.0  # log-odds: what a prompted model's fill pays for having all the words of a better one
-_REWRITES = 6  # drawn for each column
+_REWRITES, _STEERED_REWRITES = 6, 10  # drawn for a column. It is harder to move the tone and keep the facts.
 
 
 class NoFill(Exception):
@@ -68,10 +69,11 @@ def fill_windows(
     reader: Reader | None,
     stop: Event | None,
     thesaurus: Thesaurus | None = None,
+    entailment: Entailment | None = None,
 ) -> list[WindowResult]:
     """Fills the same blanks for each request, in shared batches. `reader` is needed if any blank is steered."""
     memo: Memo = {}
-    columns = [WindowColumn(request, proposer, reader, stop, memo, thesaurus) for request in requests]
+    columns = [WindowColumn(request, proposer, reader, stop, memo, thesaurus, entailment) for request in requests]
     for _ in range(requests[0].windows[0].size):
         asks = [column.ask() for column in columns]
         twins = [column.unsteered_twin() for column in columns]
@@ -92,8 +94,9 @@ class WindowColumn:
         stop: Event | None,
         memo: Memo,
         thesaurus: Thesaurus | None = None,
+        entailment: Entailment | None = None,
     ) -> None:
-        self._memo, self._propose = memo, (thesaurus or proposer).propose
+        self._memo, self._propose, self._entailment = memo, (thesaurus or proposer).propose, entailment
         self._request, self._proposer, self._reader, self._stop = request, proposer, reader, stop
         self._prompted = proposer.profile.prompted  # such a model is slow to draw from, and its prompt is its cue
         cued = request.sliders.demand and not self._prompted
@@ -109,7 +112,8 @@ class WindowColumn:
         elif blank.corrects:  # a correction should owe nothing to chance
             count = request.candidates
         else:
-            usual = _REWRITES if blank.rewrite else self._proposer.profile.samples[blank.kind]
+            rewrites = _STEERED_REWRITES if blank.steered else _REWRITES
+            usual = rewrites if blank.rewrite else self._proposer.profile.samples[blank.kind]
             count = max(usual, request.candidates + (1 if self._prompted else request.candidates))
             if blank.kind == "phrase" and (blank.min_words or 0) > 1:  # most draws are then short fills, dragged out
                 count *= 2
@@ -138,7 +142,9 @@ class WindowColumn:
         """Ranks the fills that an ask brought. If they are too few or miss the target, it asks for more."""
         request, parents = self._request, self.result.candidates
         if self._prompted and not is_lookup(ask.blank):
-            ranker: Ranker | FittedRanker = FittedRanker(ask.leads, parents, request.sliders, self._reader, unsteered)
+            ranker: Ranker | FittedRanker = FittedRanker(
+                ask.leads, parents, request.sliders, self._reader, unsteered, self._entailment
+            )
         else:
             sides = [lead.sides for lead in ask.leads]
             ranker = Ranker(ask.blank, parents, sides, request.sliders, self._proposer.profile, self._reader)

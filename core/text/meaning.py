@@ -1,7 +1,10 @@
-"""Finds the places where a rewritten text may not say what the original did. It reads text alone, with no model."""
+"""Finds the places where a rewritten text may not say what the original did. It reads text alone.
+
+A model's verdict on the pair, where there is one, corrects what the words alone suggest.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import lru_cache
@@ -14,7 +17,10 @@ from core.text.quantities import Mention
 from core.text.roles import compare_roles, overlap
 from core.text.sentences import WORD, Span
 
-_KINDS = {"unit": "number", "time of day": "date", "opposite": "claim", "thing": "claim", "clause": "claim"}
+_KINDS = {"unit": "number", "time of day": "date"} | dict.fromkeys(
+    ("opposite", "thing", "clause", "contradiction"), "claim"
+)
+_SURE = 0.8
 _NOUNS = {"name": "The name ", "markup": "The markup ", "negation": "The negation "}
 _QUOTED_CHARACTERS = 60
 _NATIONALITY = re.compile(r"(?:s|es|n|an|ian|ese|ish|ic|i|ans|ians|a|e|y|o|ia)$")
@@ -32,7 +38,19 @@ class Change:
     """Whether it turns a statement round, as a negation or an opposite does. A writer may have asked for that."""
 
 
-def doubts(original: str, rewritten: str, context: str = "") -> list[Change]:
+@dataclass(frozen=True)
+class Verdict:
+    """A model's probabilities for a rewrite. The defaults are those of a model with no opinion."""
+
+    follows: float = 0.5
+    """That it follows from the original, and so adds nothing."""
+    covers: float = 0.5
+    """That the original follows from it, so that it drops nothing."""
+    contradicts: float = 0.0
+    grammatical: float = 0.5
+
+
+def doubts(original: str, rewritten: str, context: str = "", verdict: Verdict | None = None) -> list[Change]:
     """The changes in the order of the rewritten text. `context` is the rest of the draft, whose names are not new.
 
     It is meant for a sentence or a paragraph: the work grows with the square of the length.
@@ -45,10 +63,27 @@ def doubts(original: str, rewritten: str, context: str = "") -> list[Change]:
     claims = list(compare_claims(_without(old, old_prose), _without(new, new_prose)))
     roles = compare_roles(old, new, old_prose, new_prose)
     claims = [each for each in claims if each[0] != "opposite" or not any(overlap(each[2], role[2]) for role in roles)]
-    changes = [_describe(found, original, rewritten) for found in facts + roles + claims]
+    differences = _heeding(verdict or Verdict(), facts + roles + claims, original, rewritten)
+    changes = [_describe(found, original, rewritten) for found in differences]
     # Both ends of a dropped pair of marks have one message.
     distinct = {(change.message, change.start < change.end and change.start): change for change in changes}
     return sorted(distinct.values(), key=lambda change: (change.start, change.end))
+
+
+def _heeding(verdict: Verdict, found: Sequence[Difference], original: str, rewritten: str) -> list[Difference]:
+    """A clause in unrelated words may still say the same, and unrelated words may say the opposite."""
+    kept = [each for each in found if each[0] != "clause" or (verdict.follows if each[2] else verdict.covers) < _SURE]
+    if verdict.contradicts >= _SURE and all(each[0] == "clause" for each in kept):
+        kept += [("contradiction", None, span) for span in _new_runs(original, rewritten)]
+    return kept
+
+
+def _new_runs(original: str, rewritten: str) -> list[Span]:
+    """The runs of words that the original does not have in that place."""
+    old, new = (list(WORD.finditer(text)) for text in (original, rewritten))
+    matcher = SequenceMatcher(None, [w[0].lower() for w in old], [w[0].lower() for w in new], autojunk=False)
+    runs = [new[start:end] for kind, _, _, start, end in matcher.get_opcodes() if kind != "equal"]
+    return [(run[0].start(), run[-1].end()) for run in runs if run]
 
 
 def _compare_mentions(
@@ -125,11 +160,12 @@ def _describe(found: Difference, original: str, rewritten: str) -> Change:
         verb = "is the opposite of" if kind == "opposite" else "replaces"
         message = f"{_quote(rewritten, new)} {verb} your {_quote(original, old)}."
     elif new:
-        message = f"{noun}{_quote(rewritten, new)} is not in your text."
+        verb = "may contradict" if kind == "contradiction" else "is not in"
+        message = f"{noun}{_quote(rewritten, new)} {verb} your text."
     else:
         assert old
         message, new = f"{noun}{_quote(original, old)} was left out.", (_place(old[0], original, rewritten),) * 2
-    return Change(*new, _KINDS.get(kind, kind), message, kind in ("negation", "opposite"))
+    return Change(*new, _KINDS.get(kind, kind), message, kind in ("negation", "opposite", "contradiction"))
 
 
 def _quote(text: str, span: Span) -> str:

@@ -51,5 +51,5 @@ def test_a_bad_row_is_named(tmp_path):
 def test_the_measure_of_meaning_fails_a_check_that_sees_nothing(monkeypatch):
     pairs = {"rewrites": [("We gave Priya 3 books, and it was fun.", "We handed Priya three books, and it was fun.")]}
     assert list(measure_meaning(pairs).figures.values()) == [0, 1, 1, 1]
-    monkeypatch.setattr("core.evaluation.meaning.doubts", lambda *texts: [])
+    monkeypatch.setattr("core.evaluation.meaning.doubts", lambda *texts, verdict=None: [])
     assert list(measure_meaning(pairs).figures.values()) == [0, 0, 0, 0]

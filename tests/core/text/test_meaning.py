@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.text.meaning import doubts
+from core.text.meaning import Verdict, doubts
 
 
 def marks(original, rewritten, context=""):
@@ -125,3 +125,22 @@ PIECES = st.sampled_from([*"İ²٣$*`[]():.\n\0 ", " not", " Tom", " two", " hun
 def test_any_texts_give_offsets_inside_the_rewritten_one(original, rewritten):
     assert all(0 <= change.start <= change.end <= len(rewritten) for change in doubts(original, rewritten))
     assert doubts(f"{original} end", f"{original} end ") == []
+
+
+def test_a_sure_verdict_clears_a_clause_only_in_its_own_direction():
+    short, long = "We closed the shop.", "We closed the shop, and the neighbours painted their fence green."
+    assert doubts(short, long) and doubts(long, short)
+    assert not doubts(short, long, verdict=Verdict(follows=0.95)) and doubts(long, short, verdict=Verdict(follows=0.95))
+    assert not doubts(long, short, verdict=Verdict(covers=0.95)) and doubts(short, long, verdict=Verdict(covers=0.95))
+
+
+def test_no_verdict_clears_a_changed_fact():
+    (change,) = doubts("It costs $40.", "It costs $50.", verdict=Verdict(follows=1, covers=1, contradicts=1))
+    assert change.kind == "number"
+
+
+def test_a_contradiction_in_unrelated_words_is_marked_at_those_words():
+    old, new = "We lost the contract in May.", "We held on to the contract in May."
+    (change,) = doubts(old, new, verdict=Verdict(contradicts=0.9))
+    assert (change.kind, new[change.start : change.end], change.reversal) == ("claim", "held on to", True)
+    assert not doubts(old, new, verdict=Verdict(contradicts=0.6))
