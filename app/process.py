@@ -5,11 +5,15 @@ import ctypes
 import gc
 import os
 import platform
+import threading
+import time
+from functools import cache
 
 from core.base.settings import Settings
 
 _M_ARENA_MAX = -8  # from glibc's malloc.h
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
+_TRIM_SECONDS = 5
 
 
 def prepare_process(settings: Settings) -> None:
@@ -28,10 +32,22 @@ def prepare_process(settings: Settings) -> None:
         threadpool_limits(threads)
 
 
-def share_one_heap() -> None:
-    """Call before threads start. glibc gives each a heap of its own, and every heap keeps what a fill once needed."""
+@cache
+def keep_heap_small() -> None:
+    """Call before threads start. glibc gives each a heap of its own, and every heap keeps what a fill once needed.
+
+    Even one heap keeps the gaps between its blocks, which grow as large and small requests mix. So those are given back.
+    """
     if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_ARENA_MAX, 1)
+        threading.Thread(target=_trim, args=(libc,), name="trim", daemon=True).start()
+
+
+def _trim(libc: ctypes.CDLL) -> None:
+    while True:
+        time.sleep(_TRIM_SECONDS)
+        libc.malloc_trim(0)
 
 
 def _collect_less() -> None:

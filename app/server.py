@@ -20,7 +20,7 @@ from app.backend import Backend
 from app.cli.common import read_settings
 from app.gate import REQUEST_BYTES, Gate, is_loopback
 from app.gradio_site import GradioSite
-from app.process import prepare_process, share_one_heap
+from app.process import prepare_process, keep_heap_small
 from app.routes import page_routes
 from core.base.errors import InkfillError
 
@@ -54,7 +54,7 @@ class Site(GradioSite):
         public = public or not is_loopback(host) or bool(os.environ.get("SPACE_ID") or options.get("share"))
         if os.environ.get("SPACE_ID"):  # uvicorn then takes a visitor's address from the proxies' header
             os.environ.setdefault("FORWARDED_ALLOW_IPS", _PRIVATE_NETWORKS)
-        share_one_heap()
+        keep_heap_small()
         settings = read_settings()
         prepare_process(settings)
         self.backend = Backend.open(settings, public)

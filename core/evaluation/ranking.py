@@ -48,13 +48,13 @@ def collect(engine: Engine, cases: Iterable[Case], model: str, seed: int) -> Ite
     """The rivals for each case's first blank in its last column, as rows whose `keep` is still to be set."""
     rows: list[list[Evidence]] = []
     proposer = engine._models.proposer(model)
-    propose = proposer.propose
+    propose, entailment = proposer.propose, engine._models.entailment  # loaded before `proposer` is patched below
 
     def recording(asks: Sequence[Ask], stop: Event | None = None) -> list[list[Proposal]]:
         results = propose(asks, stop)
         column = min(1, len(asks) - 1)  # the steered column's ask is the second, and may be followed by its twin
         rivals = {each.text: each for drawn in reversed(results[column:]) for each in drawn}
-        rows.append(gather(asks[column].leads, list(rivals.values()), engine._models.reader, engine._models.entailment))
+        rows.append(gather(asks[column].leads, list(rivals.values()), engine._models.reader, entailment))
         return results
 
     with patch.object(proposer, "propose", recording), patch.object(engine._models, "proposer", lambda _: proposer):

@@ -1,5 +1,6 @@
-"""The shipped weights of self-attn, tcvae and inset."""
+"""The shipped weights of the baselines that have networks of their own."""
 
+import numpy as np
 import pytest
 
 from core.base.schema import FillRequest
@@ -7,6 +8,7 @@ from core.base.settings import Settings
 from core.engine.models import Models
 from core.evaluation import baselines
 from core.evaluation.infilling import bits_per_character
+from core.infillers.baselines.tigs import SlotSearch
 from core.infillers.registry import shipped
 from core.text.template import Example, Template
 
@@ -14,7 +16,8 @@ BEFORE = "Nora wanted to bake a cake for her brother. She had no eggs at home."
 MISSING = "She went to the store to buy some."
 AFTER = "Then she baked the cake. Her brother loved it."
 
-families = pytest.mark.parametrize("family", ["self-attn", "tcvae", "inset"])
+TABLE = ["seq2seq", "maskgan", "blm"]
+families = pytest.mark.parametrize("family", ["self-attn", "tcvae", "inset", *TABLE])
 
 
 @pytest.fixture(scope="module")
@@ -27,19 +30,40 @@ def test_the_weights_are_under_ten_megabytes(family):
     assert (shipped(family) / "adapter.safetensors").stat().st_size < 10_000_000
 
 
+def test_the_weights_for_the_papers_table_are_under_twenty_megabytes_together():
+    assert sum(path.stat().st_size for family in TABLE for path in shipped(family).iterdir()) < 20_000_000
+
+
+def test_trained_tigs_improves_on_sampled_fills(models):
+    network = models.infiller("tigs").network
+    search = SlotSearch(network, network.script(Template(("Tom went to ", " with his friends."), ("phrase",))), [])
+    searches = [list(search.rounds(fill)) for fill in search.first_fills(np.random.default_rng(0))]
+    assert np.mean([rounds[0][1] - rounds[-1][1] for rounds in searches]) > 2
+
+
+def test_trained_blm_writes_some_fills_out_of_order(models):
+    infiller = models.infiller("blm")
+    drawn = infiller.trajectories(Template((f"{BEFORE} ", f" {AFTER}"), ("sentence",)))
+    assert any(each.history[0][0] == infiller.network.blank for each in drawn)
+
+
 @pytest.mark.parametrize(
     ("family", "texts", "role", "fill", "most"),
     [
         ("self-attn", ("The food was great and ", " very friendly."), "phrase", "the staff was", 0.8),
         ("tcvae", (f"{BEFORE} ", f" {AFTER}"), "sentence", MISSING, 1.8),
         ("inset", (f"{BEFORE} ", f" {AFTER}"), "sentence", MISSING, 0.9),
+        *[
+            (family, ("She had no eggs, so she ", " to buy some."), "phrase", "went to the store", 1.0)
+            for family in TABLE
+        ],
     ],
 )
 def test_each_predicts_its_own_kind_of_text(models, family, texts, role, fill, most):
     assert bits_per_character(models.infiller(family), [Example(Template(texts, (role,)), (fill,))]) < most
 
 
-@families
+@pytest.mark.parametrize("family", ["self-attn", "tcvae", "inset", "tigs", *TABLE])
 def test_each_is_steered_by_ranking_and_keeps_a_keyword(engine, family):
     draft = "We went out for dinner. The waiter was ___. [sentence: home]"
     request = FillRequest(draft=draft, model=family, attributes=["sentiment:negative"], relevance=1, seed=0)
