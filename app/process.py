@@ -36,7 +36,7 @@ def prepare_process(settings: Settings) -> None:
 def keep_heap_small() -> None:
     """Call before threads start. glibc gives each a heap of its own, and every heap keeps what a fill once needed.
 
-    Even one heap keeps the gaps between its blocks, which grow as large and small requests mix. So those are given back.
+    Even one heap keeps the gaps between its blocks, which grow as large and small requests mix, so it is trimmed.
     """
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)

@@ -20,7 +20,7 @@ from app.backend import Backend
 from app.cli.common import read_settings
 from app.gate import REQUEST_BYTES, Gate, is_loopback
 from app.gradio_site import GradioSite
-from app.process import prepare_process, keep_heap_small
+from app.process import keep_heap_small, prepare_process
 from app.routes import page_routes
 from core.base.errors import InkfillError
 
