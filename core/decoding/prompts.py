@@ -189,7 +189,7 @@ _FILL_TURNS = [
 _REWRITE_TURNS = [
     *_rewritten(
         "hi Jo, the 2 boxes didn't show up on Friday, so we're kinda stuck. can you chase them?",
-        "Dear Jo, the 2 boxes did not arrive on Friday, so we are unable to proceed. Could you follow them up?",
+        "Hello Jo, the 2 boxes did not arrive on Friday, so we are unable to proceed. Could you follow them up?",
         "formal",
     ),
     *_rewritten(

@@ -16,9 +16,7 @@ from core.text.spelling import both_spellings
 from core.text.synonyms import repeats, reverses
 
 LEAST_PARAGRAPH_SENTENCES = 2
-WRONG_ARTICLE = re.compile(
-    r"(?:^|\s)(?:[Aa] (?:(?!eu|one|once|and\b|in\b|is\b)[aeio]\w|8)|[Aa]n [bcdfgjklmnpqrstvwyz][a-z])"
-)
+WRONG_ARTICLE = re.compile(r"(?:^|\s)(?:[Aa] (?!eu|one|once|and\b|in\b|is\b)[aeio]\w|[Aa]n [bcdfgjklmnpqrstvwyz][a-z])")
 
 _STOPPED = re.compile(r'[.!?]"?$')
 _CLOSED = re.compile(r"[.!?…]\W{0,3}$")

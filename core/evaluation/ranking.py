@@ -30,6 +30,7 @@ _BOUNDS = {
     "respelt": (None, -1.0),
     "claims": (None, -0.1),
     "contradicts": (None, -1.0),
+    "follows": (0.1, None),
     # Few tuning blanks have an instruction, too few to be trusted with a weight's sign.
     "heed": (0.8, None),
     "bridge": (0.2, None),
