@@ -32,7 +32,8 @@ _SEARCHED_TOKENS = 16  # The search stops at this many tokens of a blank's first
 
 def load(source: Source, loader: Loader) -> "TigsInfiller":
     trained = seq2seq.load(seq2seq.with_base_weights(source), loader)
-    return TigsInfiller(trained.network.requires_grad_(False), trained.version)
+    # The version keys the engine's cache, so it must differ from that of the same weights without the search.
+    return TigsInfiller(trained.network.requires_grad_(False), f"search+{trained.version}")
 
 
 class TigsInfiller(Baseline[Seq2Seq]):

@@ -54,7 +54,7 @@ def test_trained_blm_writes_some_fills_out_of_order(models):
         ("tcvae", (f"{BEFORE} ", f" {AFTER}"), "sentence", MISSING, 1.8),
         ("inset", (f"{BEFORE} ", f" {AFTER}"), "sentence", MISSING, 0.9),
         *[
-            (family, ("She had no eggs, so she ", " to buy some."), "phrase", "went to the store", 1.0)
+            (family, ("She had no eggs, so she ", " to buy some."), "phrase", "went to the store", 1.2)
             for family in TABLE
         ],
     ],

@@ -9,6 +9,7 @@ import pytest
 import torch
 
 from core.base.errors import InkfillError
+from core.base.schema import FillRequest
 from core.infillers.baselines.blm_network import LEFT, RIGHT
 from core.infillers.baselines.searched import SearchedSteps
 from core.infillers.baselines.tigs import SlotSearch
@@ -75,13 +76,20 @@ def test_the_gradient_leads_tigs_to_better_tokens_than_chance_does(infillers):
 
 
 def test_tigs_and_maskgan_start_from_a_seq2seq_model(folders):
-    assert load(f"tigs:{folders['seq2seq']}").version == load(folders["seq2seq"]).version
+    assert load(f"tigs:{folders['seq2seq']}").version == f"search+{load(folders['seq2seq']).version}"
     started = maskgan.trainable(Source("maskgan", folders["seq2seq"]), [])
     assert torch.equal(started.network.embeddings, load(folders["seq2seq"]).network.embeddings)
     with pytest.raises(InkfillError, match="starts from a seq2seq model, and .* is a tcvae model"):
         load(f"tigs:{folders['tcvae']}")
     with pytest.raises(InkfillError, match="needs trained weights"):
         load(f"maskgan:{folders['seq2seq']}")
+
+
+def test_tigs_is_not_answered_from_the_cache_of_its_base(folders, tiny_engine):
+    def fills(model):
+        return tiny_engine.fill(FillRequest(draft="The ___ sat.", model=model, beams=4)).unmodified
+
+    assert fills(folders["seq2seq"]) != fills(f"tigs:{folders['seq2seq']}")
 
 
 @pytest.mark.parametrize("liking", [5.0, -5.0])
