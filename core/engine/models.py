@@ -53,7 +53,8 @@ class Models:
 
     @cached_property
     def entailment(self) -> Entailment:
-        return Entailment(self.base_encoder, cast("T5Infiller", self.infiller(DEFAULT_MODEL)).decoder)
+        infiller = cast(SamplingProposer, self._loaded(DEFAULT_MODEL)).infiller
+        return Entailment(self.base_encoder, cast("T5Infiller", infiller).decoder)
 
     @cached_property
     def _server(self) -> Proposer:
@@ -64,6 +65,9 @@ class Models:
         if model == CAREFUL_MODEL:
             chat = cast(ChatProposer, self.proposer("lm"))
             return ChatProposer(chat.model, chat.profile, scout=lambda: self.proposer(DEFAULT_MODEL))
+        return self._loaded(model)
+
+    def _loaded(self, model: str) -> Proposer:
         with self._loading[model]:
             return self._server if model == SERVER_MODEL else self._kept[is_prompted(model)](model)
 

@@ -49,7 +49,7 @@ def collect(engine: Engine, cases: Iterable[Case], model: str, seed: int) -> Ite
     """The rivals for each case's first blank in its last column, as rows whose `keep` is still to be set."""
     rows: list[list[Evidence]] = []
     proposer = engine._models.proposer(model)
-    propose, entailment = proposer.propose, engine._models.entailment  # loaded before `proposer` is patched below
+    propose, entailment = proposer.propose, engine._models.entailment
 
     def recording(asks: Sequence[Ask], stop: Event | None = None) -> list[list[Proposal]]:
         results = propose(asks, stop)

@@ -8,7 +8,6 @@ from difflib import SequenceMatcher
 from typing import Literal
 
 import numpy as np
-from scipy.special import logit
 
 from core.attributes.lexicon import lexicon_for
 from core.attributes.reader import Reader
@@ -156,11 +155,15 @@ def _of_rewrite(known: Evidence) -> dict[str, float]:
         "follows": 3 * verdict.follows,
         "covers": 3 * verdict.covers,
         "contradicts": 3 * verdict.contradicts,
-        "grammatical": float(logit(np.clip(verdict.grammatical, 0.01, 0.99))),  # T5 calls nearly everything acceptable
+        "grammatical": _log_odds(min(max(verdict.grammatical, 0.01), 0.99)),  # T5 calls nearly everything acceptable
         "closeness": 4 * SequenceMatcher(None, old, new, autojunk=False).ratio(),
         "padding": 3 * max(growth, 0.0),
         "shrinking": 3 * max(-growth, 0.0),
     }
+
+
+def _log_odds(probability: float) -> float:
+    return math.log(probability / (1 - probability))
 
 
 def _stems(text: str) -> set[str]:

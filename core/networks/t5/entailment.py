@@ -7,7 +7,6 @@ them intact. So they need no further model: each answer is the decoder's first t
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import softmax
 
 from core.base.lru import LRU
 from core.networks.t5.network import ROOT, Decoder, Encoder, Tree
@@ -38,4 +37,5 @@ class Entailment:
         vocabulary = self._encoder.vocabulary
         (context,) = self._encoder([[*vocabulary.encode(question), vocabulary.end]])
         (row,) = Tree(self._decoder, context).grow([ROOT], [START], [None])[1]
-        return np.round(softmax(row[[vocabulary.encode(each)[0] for each in answers]].astype(float)), 4).tolist()
+        scores = row[[vocabulary.encode(each)[0] for each in answers]].astype(float)
+        return np.exp(scores - np.logaddexp.reduce(scores)).round(4).tolist()
