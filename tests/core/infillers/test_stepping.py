@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from core.infillers.baselines.searched import SearchedSteps
 from core.infillers.protocol import Move
 from core.infillers.registry import FAMILIES, identify
 from core.text.template import Example, Template
@@ -34,7 +35,9 @@ def test_a_folder_is_known_by_its_files(family, folders):
 
 
 @stepping
-def test_steps_give_the_probabilities_of_whole_examples(family, infillers):
+def test_steps_give_the_probabilities_of_whole_examples(family, infillers, monkeypatch):
+    # tigs and blm score an example from left to right, without their search. Their mixture has a test of its own.
+    monkeypatch.setattr(SearchedSteps, "follow", lambda steps, moves: steps._left_to_right.follow(moves))
     whole = infillers[family].log_probabilities(EXAMPLE)
     assert walk(infillers[family], EXAMPLE) == [pytest.approx(slot, abs=1e-4) for slot in whole]
 
