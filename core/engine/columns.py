@@ -9,11 +9,10 @@ from core.base.schema import SERVER_MODEL, Candidate, Doubt, Token
 from core.decoding.rules import straighten
 from core.decoding.windows import OpenBlank, Prose, Window
 from core.engine.brief import Brief
-from core.networks.t5.entailment import Entailment
 from core.steering.guided import WindowResult
 from core.steering.sliders import Sliders
 from core.text.draft import splice
-from core.text.meaning import doubts
+from core.text.meaning import Entailment, doubts
 from core.text.sentences import sentence_around
 from core.text.stand_ins import restored
 from core.text.typography import Typography

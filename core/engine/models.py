@@ -19,7 +19,7 @@ from core.infillers.protocol import Infiller
 from core.infillers.registry import FAMILIES, gradient_module, identify, is_prompted
 from core.infillers.server import ServerModel
 from core.networks.t5.checkpoint import T5_BASE, Checkpoint
-from core.networks.t5.entailment import Entailment
+from core.networks.t5.entailment import T5Entailment
 from core.networks.t5.network import Encoder
 from core.networks.t5.runtime import Runtime, choose_runtime
 
@@ -52,9 +52,9 @@ class Models:
         return Encoder(Checkpoint(T5_BASE), self.runtime)
 
     @cached_property
-    def entailment(self) -> Entailment:
+    def entailment(self) -> T5Entailment:
         infiller = cast(SamplingProposer, self._loaded(DEFAULT_MODEL)).infiller
-        return Entailment(self.base_encoder, cast("T5Infiller", infiller).decoder)
+        return T5Entailment(self.base_encoder, cast("T5Infiller", infiller).decoder)
 
     @cached_property
     def _server(self) -> Proposer:

@@ -13,9 +13,8 @@ from typing import Any
 
 from core.evaluation.references import Referenced, detokenise
 from core.evaluation.report import EvaluationReport, share
-from core.networks.t5.entailment import Entailment
 from core.text.english import word_set
-from core.text.meaning import doubts
+from core.text.meaning import Entailment, doubts
 
 Pair = tuple[str, str]
 """A writer's text, and a faithful rewrite."""

@@ -13,9 +13,8 @@ from core.attributes.lexicon import lexicon_for
 from core.attributes.reader import Reader
 from core.decoding.proposer import Fit, Lead, Proposal
 from core.decoding.windows import OpenBlank
-from core.networks.t5.entailment import Entailment
 from core.text.english import content_words
-from core.text.meaning import Verdict, doubts
+from core.text.meaning import Entailment, Verdict, doubts
 from core.text.mentions import find_mentions
 from core.text.sentences import holds_term, sentence_around, sentences, words
 

@@ -16,10 +16,10 @@ from core.attributes.reader import Reader
 from core.attributes.taste import liking
 from core.base.schema import DEFAULT_FLUENCY, DEFAULT_RELEVANCE
 from core.decoding.proposer import Fit, Lead, Proposal
-from core.networks.t5.entailment import Entailment
 from core.steering.evidence import Evidence, features, gather
 from core.steering.ranking import WindowCandidate
 from core.steering.sliders import Sliders
+from core.text.meaning import Entailment
 
 _USUAL = Sliders(DEFAULT_RELEVANCE, DEFAULT_FLUENCY)
 _ON_TARGET = 0.6

@@ -16,12 +16,12 @@ from core.attributes.reader import Reader
 from core.base.schema import Token
 from core.decoding.proposer import Ask, Effort, Lead, Memo, Proposal, Proposer, Scorer
 from core.decoding.windows import OpenBlank, Window
-from core.networks.t5.entailment import Entailment
 from core.steering.cue import with_cue
 from core.steering.fitted_ranking import FittedRanker
 from core.steering.ranking import Ranker, WindowCandidate, choose
 from core.steering.sliders import Sliders
 from core.steering.thesaurus import CLOSE, Thesaurus, is_lookup
+from core.text.meaning import Entailment
 
 ALTERNATIVES = 8
 _HARDER = 1.8

@@ -4,7 +4,7 @@ A model's verdict on the pair, where there is one, corrects what the words alone
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import lru_cache
@@ -48,6 +48,10 @@ class Verdict:
     """That the original follows from it, so that it drops nothing."""
     contradicts: float = 0.0
     grammatical: float = 0.5
+
+
+Entailment = Callable[[str, Sequence[str]], list[Verdict]]
+"""Gives a model's verdict on each rewrite of an original."""
 
 
 def doubts(original: str, rewritten: str, context: str = "", verdict: Verdict | None = None) -> list[Change]:

@@ -19,7 +19,7 @@ _CACHED = 256
 _MOST_CHARACTERS = 1_000  # of each text
 
 
-class Entailment:
+class T5Entailment:
     def __init__(self, encoder: Encoder, decoder: Decoder) -> None:
         self._encoder, self._decoder = encoder, decoder
         self._verdicts: LRU[tuple[str, str], Verdict] = LRU(_CACHED)
