@@ -11,6 +11,7 @@ import numpy as np
 
 from core.decoding.prompts import in_speech
 from core.decoding.rules import FillRules, ends_sentence, straighten
+from core.decoding.windows import UNFILLED
 from core.infillers.protocol import ChatTokens
 from core.text.guard import is_profane
 from core.text.sentences import ends_in_abbreviation, sentences, word_runs, words
@@ -18,6 +19,8 @@ from core.text.sentences import ends_in_abbreviation, sentences, word_runs, word
 _COPIED_AFTER, _COPIED_BEFORE = 4, 6  # words in a row
 _ENOUGH_PARAGRAPH_WORDS = 55
 _MALFORMED = re.compile(r'\s\s|\s[,;:.!?]|[,;:!?]{2}|[,;:][.a-zA-Z]|\.\.|""|\bGAP\b|\bMissing:')
+# A phrase has run past its end once it has the next word or mark, and then a word unless another blank comes first.
+_OVERRUN = re.compile(rf"^(?: [\w'-]+|[,;:])(?:(?= {re.escape(UNFILLED)})|\W+\w+)")
 _ADDED_MARKUP = re.compile(r"</|\[[^\W\d]")  # the prompt's own tag, or a form's "[Name]"
 _PLAIN = r"""[^\W_]|[ '",.;:!?()%$£€&/°+=—–-]"""
 
@@ -85,8 +88,7 @@ class ChatForm:
         self._opening = classes.opening & ~classes.stop & (~classes.quote | ('"' in rules.before + rules.after))
         after = words(rules.after)
         self._next_words = after[:2] if rules.whole else []
-        # A phrase has run past its end once it has these: the next two words, or the next mark and a word.
-        self._overrun = "" if rules.whole else "".join(re.findall(r"^(?: \w+|[,;:])\W+\w+", rules.after))
+        self._overrun = "" if rules.whole else "".join(_OVERRUN.findall(rules.after))
         self._copied_after = _COPIED_AFTER if rules.whole else _COPIED_AFTER - 1
         self._ahead = word_runs(after, self._copied_after)
         self._behind = word_runs(words(rules.before), _COPIED_BEFORE) if rules.whole else set()

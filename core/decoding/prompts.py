@@ -15,6 +15,7 @@ from core.text.sentences import sentence_around, sentences
 
 GAP = "[GAP]"
 
+_BEGINS = "It begins:\n"
 _OURS = re.compile(r"<(?=/?text>)|\[(?=GAP\])", re.IGNORECASE)
 _FILLING = (
     "You are a careful writer who fills the gap in a text. What you write supplies the event, fact or wording that "
@@ -76,11 +77,12 @@ def _turn(lead: Lead) -> tuple[str, str]:
         return f"{notes}{previous}<text>{_quoted(blank.like)}</text>\n{_rewriting(blank, blank.rewrite)}", ""
     text = f"<text>{_quoted(window.earlier)}{before}{GAP}{after}</text>\n"
     if blank.kind in ("word", "phrase"):
-        task, opening = f"Fill the gap with {'one word' if blank.kind == 'word' else 'a few words'}.", _start(before)
+        task = f"Fill the gap with {'one word' if blank.kind == 'word' else 'a few words'}."
+        opening = _start(before) or _BEGINS  # with no opening, the model answers by repeating the task
     elif in_speech(before):
         task, opening = "Write the missing speech.", f"Missing: {_start(before).lstrip() or chr(34)}"
     elif not (before.strip() or window.earlier):
-        task, opening = f"Write the opening {blank.kind}, which introduces what the rest is about.", "It begins:\n"
+        task, opening = f"Write the opening {blank.kind}, which introduces what the rest is about.", _BEGINS
     else:
         task, opening = f"Write the missing {blank.kind}.", "Missing:" + ("" if before.endswith(" ") else "\n")
     if blank.like:
