@@ -18,6 +18,7 @@ from core.text.sentences import ends_in_abbreviation, sentences, word_runs, word
 
 _COPIED_AFTER, _COPIED_BEFORE = 4, 6  # words in a row
 _ENOUGH_PARAGRAPH_WORDS = 55
+_CROWDED_CHARACTERS = 50
 _MALFORMED = re.compile(r'\s\s|\s[,;:.!?]|[,;:!?]{2}|[,;:][.a-zA-Z]|\.\.|""|\bGAP\b|\bMissing:')
 # A phrase has run past its end once it has the next word or mark, and then a word unless another blank comes first.
 _OVERRUN = re.compile(rf"^(?: [\w'-]+|[,;:])(?:(?= {re.escape(UNFILLED)})|\W+\w+)")
@@ -89,6 +90,8 @@ class ChatForm:
         after = words(rules.after)
         self._next_words = after[:2] if rules.whole else []
         self._overrun = "" if rules.whole else "".join(_OVERRUN.findall(rules.after))
+        self.crowded = UNFILLED in rules.after[:_CROWDED_CHARACTERS]
+        """Whether another blank follows closely."""
         self._copied_after = _COPIED_AFTER if rules.whole else _COPIED_AFTER - 1
         self._ahead = word_runs(after, self._copied_after)
         self._behind = word_runs(words(rules.before), _COPIED_BEFORE) if rules.whole else set()

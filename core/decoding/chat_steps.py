@@ -28,6 +28,7 @@ _UNLISTED = 1.0  # nats below the least likely token that is remembered
 # nats below the likeliest token one may be: usually, and where the writer's own rules may be what rules them out.
 _PLAUSIBLE, _POSSIBLE = 6.5, 16.0
 _BREVITY = 0.12  # nats for ending, for each token so far. Left alone, the model adds clause on clause.
+_CROWDED_BREVITY = 1.0  # the same, for a phrase with another blank after it. The model would write for them both.
 _NEVER = 1e-12
 _MOST_HEED = 3.0  # nats that a wish may count for in one token, either way
 _KEYWORD_URGE = 0.45  # nats for each token written without the next keyword
@@ -132,7 +133,7 @@ class ChatSteps:
         if form.blank.kind == "sentence" and not form.blank.rewrite:
             scores += _BREVITY * state.tokens * self._classes.stop[tokens]
         elif form.blank.kind == "phrase" and not pressed and end > -_PLAUSIBLE:
-            end += _BREVITY * state.tokens
+            end += (_CROWDED_BREVITY if form.crowded else _BREVITY) * state.tokens
         if state.part < len(keywords := state.form.blank.keywords):
             end = max(end, -_POSSIBLE) + _KEYWORD_URGE * state.since_keyword
             if keywords[state.part].split()[0].lower() not in FUNCTION_WORDS:
