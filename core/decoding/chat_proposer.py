@@ -30,7 +30,8 @@ _GUIDANCE = 0.3  # for an instruction
 _TONE_GUIDANCE = 0.3  # for a typed tone, for each nat of push
 # The prompt does most of the steering, and a push jams tone words in. So it is slight until relevance nears its top.
 _MOST_PUSH, _FULL_PUSH, _STEEPNESS = 3.5, 5.0, 4
-_REWRITE_TEMPERATURE = 0.7
+_REWRITE_TEMPERATURE = 0.6
+_LEAST_CLUNG_LETTERS = 4  # shorter words carry few facts, and must be free to suit the new wording
 _LATER_LEAD = 0.7
 _OUT_OF_PLACE = 8.0  # nats below the likeliest fill that was drawn
 _MISTAKE = -2.6  # the log-probability of copying a token, below which it is taken for a mistake
@@ -122,7 +123,7 @@ class ChatProposer:
             share = _PLAIN_SHARE if informed else _BLIND_SHARE
             weights = (1.0,) if blank.rewrite else (1 - share, share)
             move = steps.begin(State(form, weights, nodes, effort.hurry, guidance))
-            bias = partial(self._bias, ask, form.rules.before) if blank.target else None
+            bias = partial(self._bias, ask, form.rules.before) if blank.steered else None
             starts.append(Start(steps, move, form, bias, -_LATER_LEAD * rank))
         temperature = _REWRITE_TEMPERATURE if blank.rewrite else self.profile.temperatures[blank.kind]
         budget = effort.count * (_BUDGET[blank.kind] + 3 * len(blank.like.split()))
@@ -130,7 +131,19 @@ class ChatProposer:
 
     def _bias(self, ask: Ask, before: str, beam: Beam, tokens: np.ndarray, scores: np.ndarray) -> np.ndarray:
         effort = replace(ask.effort, push=_MOST_PUSH * min(ask.effort.push / _FULL_PUSH, 1.0) ** _STEEPNESS)
-        return push_tokens(ask.blank.target, effort, self._vocabulary, before, beam, tokens, scores)
+        bias = effort.cling * np.isin(tokens, self._unused(ask.blank.like, beam.text))
+        if ask.blank.target:
+            bias += push_tokens(ask.blank.target, effort, self._vocabulary, before, beam, tokens, scores)
+        return bias
+
+    def _unused(self, original: str, text: str) -> list[int]:
+        """The first tokens of the original's words that the text lacks. A rewrite is apt to drop details."""
+        pieces = {token: self._vocabulary.pieces[token] for token in self._vocabulary.encode_joined(f" {original}")}
+        return [
+            token
+            for token, piece in pieces.items()
+            if piece.startswith(" ") and len(piece) > _LEAST_CLUNG_LETTERS and piece not in text
+        ]
 
     def _proposals(
         self, tree: Tree, steps: ChatSteps, ask: Ask, beams: Sequence[Beam], roots: Sequence[tuple[int, ...]]

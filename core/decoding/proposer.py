@@ -61,6 +61,8 @@ class Effort:
     """How many nats below the model's first choice a token may be and still be pushed."""
     hurry: bool = False
     """Whether fills must end as soon as they can, because none ended in time before."""
+    cling: float = 0.0
+    """In a rewrite, the nats added to each of the writer's own words that it does not have yet."""
 
 
 @dataclass(frozen=True)

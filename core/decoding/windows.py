@@ -75,6 +75,12 @@ class OpenBlank:
         return self.corrects and not (self.steered or self.instruction)
 
     @property
+    def retones(self) -> bool:
+        """Whether it is a rewrite that is to change the tone and nothing else."""
+        rewrite = self.rewrite
+        return bool(rewrite and rewrite.keep_claims and self.steered and not (rewrite.goal or self.instruction))
+
+    @property
     def steered(self) -> bool:
         return bool(self.target or self.tone)
 

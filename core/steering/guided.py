@@ -120,7 +120,9 @@ class WindowColumn:
             # The text around the blank is part of the seed, or every draft would draw the same lucky words.
             nearby = crc32(self._windows[0].texts[position][-40:].encode())
             random = np.random.default_rng([request.seed, blank.index, attempt, nearby])
-        effort = Effort(count, random, request.sliders.push * force, request.sliders.tolerance * force, hurry)
+        sliders = request.sliders
+        cling = sliders.cling / force * blank.retones
+        effort = Effort(count, random, sliders.push * force, sliders.tolerance * force, hurry, cling)
         leads = tuple(Lead(self._windows[each.window], each.fills, each.trace) for each in self.result.candidates)
         return Ask(leads, effort, request.avoid, self._memo)
 

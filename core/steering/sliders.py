@@ -8,7 +8,7 @@ _INSISTENT = 0.3  # the relevance from which a miss is worth a second search
 
 @dataclass(frozen=True)
 class Sliders:
-    """At relevance 0, every property leaves the model alone."""
+    """At relevance 0, nothing pushes or ranks towards the target."""
 
     relevance: float = 0.0
     fluency: float = 0.0
@@ -22,6 +22,11 @@ class Sliders:
     def tolerance(self) -> float:
         """How many nats below the model's first choice a token may be and still be pushed."""
         return 11.0 - 7.0 * self.fluency
+
+    @property
+    def cling(self) -> float:
+        """Nats added to each of the writer's own words, in a rewrite to a tone."""
+        return 4.0 * self.fluency
 
     @property
     def gain(self) -> float:

@@ -5,12 +5,13 @@ import torch
 
 from core.base.schema import FillRequest
 from core.base.settings import Settings
+from core.decoding.chat_proposer import ChatProposer
 from core.evaluation.careful import read_all
 from core.networks.chat.onnx_runtime import OnnxChat
 from core.networks.chat.torch_runtime import TorchChat
 from core.networks.chat.vocabulary import ChatVocabulary
 from core.networks.hub import CHAT_FILES, ModelFiles
-from core.text.sentences import sentences
+from core.text.sentences import sentences, words
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 PROSE = (
@@ -59,3 +60,15 @@ def test_a_sound_sentence_is_left_alone_without_a_search(engine, monkeypatch):
     monkeypatch.delattr("core.decoding.sampler.run")
     draft = "The train left the station at nine."
     assert engine.rewrite(request(draft, goal="correct")).unmodified[0].text == draft
+
+
+def test_more_fluency_keeps_more_of_the_writers_words_in_the_rewrites_that_are_drawn(engine, monkeypatch):
+    draft = "The boiler broke again last night, so the plumber postponed his other jobs."
+    drawn, propose = [], ChatProposer.propose
+    monkeypatch.setattr(ChatProposer, "propose", lambda *given: drawn.append(propose(*given)) or drawn[-1])
+
+    def kept(fluency):
+        engine.rewrite(request(draft, attributes=["tone:formal"], fluency=fluency))
+        return np.mean([len(set(words(each.text)) & set(words(draft))) for each in drawn[-1][-1]])
+
+    assert kept(1.0) > kept(0.0) + 1

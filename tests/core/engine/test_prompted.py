@@ -21,10 +21,11 @@ class Script:
 
     def __init__(self):
         self.answers, self.asked = ["It rained all day.", "Nobody came.", "blue"], []
-        self.scores = {}
+        self.scores, self.efforts = {}, []
 
     def propose(self, asks, stop=None):
         self.asked += [prompt_for(ask.leads[0]).turns[-1] for ask in asks]
+        self.efforts += [ask.effort for ask in asks]
         return [
             [
                 Proposal(0, rules.finish(text), Fit(self.scores.get(text, -8.0), 4), prompted=self.scores.get(text, -4))
@@ -122,6 +123,21 @@ def test_a_rewrite_that_keeps_the_facts_comes_first_and_the_other_is_marked(engi
     kept, changed = engine.rewrite(request("Ann sent off 3 boxes on Friday.", goal="rephrase")).unmodified
     assert (kept.text, kept.doubts) == ("On Friday, Ann posted 3 boxes.", [])
     assert "5" in [changed.fills[0][each.start : each.end] for each in changed.doubts if each.kind == "number"]
+
+
+@pytest.mark.parametrize(
+    "asked, cling",
+    [
+        ({}, 2.0),
+        ({"fluency": 1.0}, 4.0),
+        ({"goal": "rephrase"}, 0.0),
+        ({"instruction": "use the present tense"}, 0.0),
+        ({"keep_claims": False}, 0.0),
+    ],
+)
+def test_a_rewrite_clings_to_the_writers_words_only_if_just_the_tone_is_to_change(engine, script, asked, cling):
+    engine.rewrite(request("It poured.", attributes=["tone:dry"], **asked))
+    assert [each.cling for each in script.efforts] == [0.0, cling]
 
 
 def test_a_link_and_a_list_marker_survive_a_rewrite(engine, script):
