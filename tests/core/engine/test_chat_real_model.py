@@ -5,13 +5,16 @@ import torch
 
 from core.base.schema import FillRequest
 from core.base.settings import Settings
-from core.decoding.chat_proposer import ChatProposer
+from core.decoding.chat_steps import ChatSteps
+from core.decoding.proposer import Ask, Effort, Lead
+from core.decoding.sampler import Beam
+from core.decoding.windows import OpenBlank, Rewrite, Window
 from core.evaluation.careful import read_all
 from core.networks.chat.onnx_runtime import OnnxChat
 from core.networks.chat.torch_runtime import TorchChat
 from core.networks.chat.vocabulary import ChatVocabulary
 from core.networks.hub import CHAT_FILES, ModelFiles
-from core.text.sentences import sentences, words
+from core.text.sentences import sentences
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 PROSE = (
@@ -62,13 +65,10 @@ def test_a_sound_sentence_is_left_alone_without_a_search(engine, monkeypatch):
     assert engine.rewrite(request(draft, goal="correct")).unmodified[0].text == draft
 
 
-def test_more_fluency_keeps_more_of_the_writers_words_in_the_rewrites_that_are_drawn(engine, monkeypatch):
-    draft = "The boiler broke again last night, so the plumber postponed his other jobs."
-    drawn, propose = [], ChatProposer.propose
-    monkeypatch.setattr(ChatProposer, "propose", lambda *given: drawn.append(propose(*given)) or drawn[-1])
-
-    def kept(fluency):
-        engine.rewrite(request(draft, attributes=["tone:formal"], fluency=fluency))
-        return np.mean([len(set(words(each.text)) & set(words(draft))) for each in drawn[-1][-1]])
-
-    assert kept(1.0) > kept(0.0) + 1
+def test_a_rewrite_is_pushed_to_the_writers_longer_words_until_it_has_them(engine):
+    proposer = engine._models.proposer(f"lm:{SMALL}")
+    blank = OpenBlank(0, "sentence", like="It broke again in the night.", rewrite=Rewrite())
+    ask = Ask((Lead(Window(("", ""), (blank,), 1)),), Effort(1, cling=2.0))
+    tokens = np.array(proposer.model.vocabulary.encode_joined(" broke again the night morning"))
+    pushes = proposer._bias(ask, "", Beam(0, ChatSteps.first, " It broke"), tokens, np.zeros(len(tokens)))
+    assert pushes.tolist() == [0, 2, 0, 2, 0]
