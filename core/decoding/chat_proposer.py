@@ -127,7 +127,9 @@ class ChatProposer:
             starts.append(Start(steps, move, form, bias, -_LATER_LEAD * rank))
         temperature = _REWRITE_TEMPERATURE if blank.rewrite else self.profile.temperatures[blank.kind]
         budget = effort.count * (_BUDGET[blank.kind] + 3 * len(blank.like.split()))
-        return Search(starts, effort.count, classes.pieces, temperature, effort.random, effort.hurry, budget)
+        return Search(
+            starts, effort.count, classes.pieces, temperature, effort.random, effort.hurry, budget, effort.likeliest
+        )
 
     def _bias(self, ask: Ask, before: str, beam: Beam, tokens: np.ndarray, scores: np.ndarray) -> np.ndarray:
         effort = replace(ask.effort, push=_MOST_PUSH * min(ask.effort.push / _FULL_PUSH, 1.0) ** _STEEPNESS)

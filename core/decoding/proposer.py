@@ -63,6 +63,8 @@ class Effort:
     """Whether fills must end as soon as they can, because none ended in time before."""
     cling: float = 0.0
     """In a rewrite, the nats added to each of the writer's own words that it does not have yet."""
+    likeliest: int | None = None
+    """If set, only this many of the fills that are drawn are wanted: those that the model finds likeliest."""
 
 
 @dataclass(frozen=True)

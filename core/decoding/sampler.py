@@ -96,13 +96,15 @@ class Search:
         random: np.random.Generator | None,
         hurry: bool = False,
         budget: float = math.inf,
+        likeliest: int | None = None,
     ) -> None:
         """With `hurry`, fills are pressed to end as soon as the rules allow: the way out when none ended in time.
 
         Once the model has read `budget` tokens for it, the search goes on with only a few beams, and hurries.
+        With `likeliest`, a fill is given up as soon as that many whole ones are likelier.
         """
         self.starts, self._pieces, self._hurry = starts, pieces, hurry
-        self._budget, self.spent = budget, 0
+        self._budget, self.spent, self._likeliest = budget, 0, likeliest
         self._count = math.ceil(count * starts[0].steps.breadth)
         self.temperature, self._random = temperature, random
         self.whole: list[Beam] = []
@@ -134,6 +136,9 @@ class Search:
         # A finished fill that better ones have pushed out has been paid for, so it stays among the results.
         self.whole += [beam for beam in kept.values() if beam.whole]
         self.growing = [beam for beam in kept.values() if not beam.whole]
+        if self._likeliest and len(self.whole) >= self._likeliest:
+            self.whole = sorted(self.whole, key=lambda beam: -beam.log_probability)[: self._likeliest]
+            self.growing = [beam for beam in self.growing if beam.log_probability > self.whole[-1].log_probability]
 
     def allowed(self, beam: Beam, following: Next) -> np.ndarray:
         """The places in `following` of the tokens whose class may come next."""

@@ -27,6 +27,7 @@ ALTERNATIVES = 8
 _HARDER = 1.8
 _VARIETY = 2.0  # log-odds: what a prompted model's fill pays for having all the words of a better one
 _REWRITES, _STEERED_REWRITES = 6, 10  # drawn for a column. It is harder to move the tone and keep the facts.
+_MEASURED_SENTENCES = 5  # of a prompted model's draws. The less likely ones cost as much, and are seldom ranked first.
 
 
 class NoFill(Exception):
@@ -122,7 +123,9 @@ class WindowColumn:
             random = np.random.default_rng([request.seed, blank.index, attempt, nearby])
         sliders = request.sliders
         cling = sliders.cling / force * blank.retones
-        effort = Effort(count, random, sliders.push * force, sliders.tolerance * force, hurry, cling)
+        plain = self._prompted and blank.kind == "sentence" and not (blank.rewrite or blank.told or request.beams)
+        likeliest = max(_MEASURED_SENTENCES, request.candidates) if plain else None
+        effort = Effort(count, random, sliders.push * force, sliders.tolerance * force, hurry, cling, likeliest)
         leads = tuple(Lead(self._windows[each.window], each.fills, each.trace) for each in self.result.candidates)
         return Ask(leads, effort, request.avoid, self._memo)
 

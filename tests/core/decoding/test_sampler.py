@@ -46,7 +46,7 @@ EXACT = {" red": 0.3, " red big": 0.2, " big": 0.03, " big old": 0.27, " old": 0
 TOKENS = Tokens()
 
 
-def search(steps, count, seed, bias=None):
+def search(steps, count, seed, bias=None, likeliest=None):
     form = Form(FillRules(OpenBlank(0, "phrase"), "It was ", ".", (), SPAN_MODEL), TOKENS)
     return Search(
         [Start(steps, steps.first, form, bias)],
@@ -54,6 +54,7 @@ def search(steps, count, seed, bias=None):
         TOKENS.pieces,
         1.0,
         None if seed is None else np.random.default_rng([seed]),
+        likeliest=likeliest,
     )
 
 
@@ -66,6 +67,16 @@ def first_draws(bias=None, runs=1500):
 
 def test_the_first_draw_follows_the_model():
     assert first_draws() == pytest.approx(EXACT, abs=0.035)
+
+
+@pytest.mark.parametrize(
+    "likeliest, kept, batches", [(None, set(EXACT), 3), (2, {" red", " big old"}, 3), (1, {" red"}, 2)]
+)
+def test_a_fill_is_given_up_once_enough_whole_ones_are_likelier(likeliest, kept, batches):
+    steps = Table()
+    steps.ROWS = Table.ROWS | {(1,): [0.7, 0, 0.3, 0]}
+    sampler.run([drawn := search(steps, 5, 0, likeliest=likeliest)])
+    assert ({beam.text for beam in drawn.whole}, steps.batches) == (kept, batches)
 
 
 def test_a_bias_multiplies_the_odds():

@@ -140,6 +140,15 @@ def test_a_rewrite_clings_to_the_writers_words_only_if_just_the_tone_is_to_chang
     assert [each.cling for each in script.efforts] == [0.0, cling]
 
 
+@pytest.mark.parametrize(
+    "ending, candidates, likeliest",
+    [("[sentence]", 3, 5), ("[sentence]", 6, 6), ("[write: agree]", 3, None), ("It was ___.", 3, None)],
+)
+def test_only_the_likeliest_of_plain_sentences_are_wanted(engine, script, ending, candidates, likeliest):
+    engine.fill(request(f"We ate out. {ending}", candidates=candidates))
+    assert script.efforts[0].likeliest == likeliest
+
+
 def test_a_link_and_a_list_marker_survive_a_rewrite(engine, script):
     script.answers = ["Please read the guide.", "Please read [1] first."]
     result = engine.rewrite(request("- Look at https://example.org/a_b first.", goal="rephrase"))
