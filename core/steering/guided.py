@@ -123,8 +123,8 @@ class WindowColumn:
             random = np.random.default_rng([request.seed, blank.index, attempt, nearby])
         sliders = request.sliders
         cling = sliders.cling / force * blank.retones
-        plain = self._prompted and blank.kind == "sentence" and not (blank.rewrite or blank.told or request.beams)
-        likeliest = max(_MEASURED_SENTENCES, request.candidates) if plain else None
+        thinned = self._prompted and blank.kind == "sentence" and not (blank.rewrite or blank.told or request.beams)
+        likeliest = max(_MEASURED_SENTENCES, request.candidates) if thinned else None
         effort = Effort(count, random, sliders.push * force, sliders.tolerance * force, hurry, cling, likeliest)
         leads = tuple(Lead(self._windows[each.window], each.fills, each.trace) for each in self.result.candidates)
         return Ask(leads, effort, request.avoid, self._memo)
