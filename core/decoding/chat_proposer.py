@@ -19,7 +19,7 @@ from core.decoding.prompts import GAP, prompt_for
 from core.decoding.proposer import Ask, Fit, Lead, Proposal
 from core.decoding.rules import straighten
 from core.decoding.sampler import Beam, Search, Start
-from core.decoding.windows import UNFILLED, Window
+from core.decoding.windows import UNFILLED, OpenBlank, Window, steady
 from core.infillers.profile import Profile
 from core.infillers.protocol import Chat, Tree
 
@@ -36,7 +36,7 @@ _LATER_LEAD = 0.7
 _OUT_OF_PLACE = 8.0  # nats below the likeliest fill that was drawn
 _MISTAKE = -2.6  # the log-probability of copying a token, below which it is taken for a mistake
 _CUT_SHORT = -5.0  # a fill whose end was less likely than this was stopped by its limit of words
-_PLAIN_CHARACTERS = 450
+_PLAIN_CHARACTERS, _PLAIN_STRIDE = 450, 250
 _BUDGET = {"word": 8, "phrase": 45, "sentence": 45, "paragraph": 130}  # tokens for each fill that is drawn
 _BRIDGE_TOKENS = {"word": 8, "phrase": 8, "sentence": 16, "paragraph": 16}
 
@@ -62,14 +62,20 @@ class ChatProposer:
                 for search, offered in zip(searches, offers(asks, self._scout, stop), strict=True)
             ]
             sampler.run([*searches, *forced], stop)
-            ended = [_natural(*each) for each in zip(asks, searches, forced, strict=True)]
-            return [self._proposals(tree, steps, *each) for each in zip(asks, ended, roots, strict=True)]
+            ended = [
+                (ask, [(beam, steps.finished(beam.move)) for beam in _natural(ask, drawn, offered)])
+                for ask, drawn, offered in zip(asks, searches, forced, strict=True)
+            ]
+            if not all(self._adapts(ask.blank) for ask in asks):
+                return [self._proposals(tree, *each) for each in ended]
+        # The plain reading had no part in drawing these fills, and is quicker without a long prompt in the cache.
+        with self.model.reading(self._plain(leads[0]), stop) as tree:
+            return [self._proposals(tree, *each) for each in ended]
 
     def score(self, window: Window, fills: Sequence[str]) -> Fit:
         lead = Lead(window, tuple(fills[:-1]))
         with self.model.reading([]) as tree:
-            (root,) = tree.read([self._plain(lead)])
-            return self._measure(tree, [(lead, root, fills[-1])])[0][0]
+            return self._measure(tree, [(lead, fills[-1])])[0][0]
 
     def unread(self, window: Window) -> int:
         return self.model.unread(self._up_to_gap(window))
@@ -95,10 +101,15 @@ class ChatProposer:
         scores = [log_probability(tree.likely(node), token) for node, token in zip(path, tokens, strict=True)]
         return Fit(sum(scores), len(scores)) if min(scores) > _MISTAKE else None
 
+    def _adapts(self, blank: OpenBlank) -> bool:
+        return self.model.adapted and blank.bridges
+
     def _readings(self, lead: Lead) -> list[list[int]]:
         """The texts that a fill continues, in the order of `State.nodes`."""
         texts = [self._vocabulary.encode_chat(*prompt_for(lead))]
-        if not lead.blank.rewrite:
+        if self._adapts(lead.blank):
+            texts[0][-1] = ~texts[0][-1]
+        elif not lead.blank.rewrite:
             texts.append(self._plain(lead))
         if lead.blank.told:
             window = replace(lead.window, blanks=tuple(blank.untold for blank in lead.window.blanks))
@@ -107,9 +118,11 @@ class ChatProposer:
 
     def _plain(self, lead: Lead) -> list[int]:
         """The text before the blank with no prompt around it. The notes stand before it, as earlier text."""
-        before = straighten(lead.sides[0]).replace("\r\n", "\n")
-        if len(before) > _PLAIN_CHARACTERS:
-            before = before[-_PLAIN_CHARACTERS:].partition(" ")[2]
+        if self._adapts(lead.blank):  # this reading is remembered, so a nearby blank should find the same beginning
+            before = steady(lead.window.earlier + lead.sides[0], _PLAIN_CHARACTERS, _PLAIN_STRIDE)
+        else:
+            before = steady(lead.sides[0], _PLAIN_CHARACTERS, 1)
+        before = straighten(before).replace("\r\n", "\n")
         notes = straighten("\n".join(lead.window.notes))
         return self._vocabulary.encode_joined(f"{notes}\n\n{before}".rstrip(" "))
 
@@ -121,7 +134,7 @@ class ChatProposer:
             form = ChatForm(ask.rules(lead, self.profile), classes)
             informed = not (blank.told or blank.like) and len(form.rules.before) >= _LEAST_PLAIN_CHARACTERS
             share = _PLAIN_SHARE if informed else _BLIND_SHARE
-            weights = (1.0,) if blank.rewrite else (1 - share, share)
+            weights = (1.0,) if blank.rewrite or self._adapts(blank) else (1 - share, share)
             move = steps.begin(State(form, weights, nodes, effort.hurry, guidance))
             bias = partial(self._bias, ask, form.rules.before) if blank.steered else None
             starts.append(Start(steps, move, form, bias, -_LATER_LEAD * rank))
@@ -147,27 +160,23 @@ class ChatProposer:
             if piece.startswith(" ") and len(piece) > _LEAST_CLUNG_LETTERS and piece not in text
         ]
 
-    def _proposals(
-        self, tree: Tree, steps: ChatSteps, ask: Ask, beams: Sequence[Beam], roots: Sequence[tuple[int, ...]]
-    ) -> list[Proposal]:
-        states = [steps.finished(beam.move) for beam in beams]
-        texts = [state.form.rules.finish(beam.text) for beam, state in zip(beams, states, strict=True)]
+    def _proposals(self, tree: Tree, ask: Ask, ended: Sequence[tuple[Beam, State]]) -> list[Proposal]:
+        texts = [state.form.rules.finish(beam.text) for beam, state in ended]
         if ask.blank.rewrite:
-            measured = [(Fit(state.prompted, state.tokens), 0.0) for state in states]
+            measured = [(Fit(state.prompted, state.tokens), 0.0) for _, state in ended]
         else:
-            fills = [
-                (ask.leads[beam.start], roots[beam.start][1], text) for beam, text in zip(beams, texts, strict=True)
-            ]
+            fills = [(ask.leads[beam.start], text) for (beam, _), text in zip(ended, texts, strict=True)]
             measured = self._measure(tree, fills)
         return [
             Proposal(beam.start, text, fit, prompted=state.prompted, bridge=bridge, heed=state.heed)
-            for beam, text, state, (fit, bridge) in zip(beams, texts, states, measured, strict=True)
+            for (beam, state), text, (fit, bridge) in zip(ended, texts, measured, strict=True)
         ]
 
-    def _measure(self, tree: Tree, fills: Sequence[tuple[Lead, int, str]]) -> list[tuple[Fit, float]]:
-        """Each fill's fit and bridge, by the plain reading that begins at the node given with it."""
+    def _measure(self, tree: Tree, fills: Sequence[tuple[Lead, str]]) -> list[tuple[Fit, float]]:
+        """Each fill's fit and bridge, by the plain reading."""
         chains, lengths = [], []
-        for lead, root, fill in fills:
+        for lead, fill in fills:
+            (root,) = tree.read([self._plain(lead)])
             before, after = map(straighten, lead.sides)
             after, space = after.partition(UNFILLED)[0].rstrip(" "), " " * before.endswith(" ")
             reach = _BRIDGE_TOKENS[lead.blank.kind]

@@ -3,7 +3,7 @@
 As the answer to a prompt, it knows the task and what follows the gap, but tends to lose the draft's voice. As the
 plain continuation of the draft, it keeps the voice and the speaker, but knows nothing of what follows. Tokens are drawn
 from a weighted product of the two, in one batch. The plain reading then also says how well a fill leads into the
-words after it.
+words after it. A rewrite has only the prompted reading, and so has a fill that the model's adapter writes.
 
 An instruction or a typed tone has no discriminator to push towards it. There the model also reads the prompt without
 those wishes, and the difference between the two prompts is the push (as in classifier-free guidance).
@@ -130,7 +130,7 @@ class ChatSteps:
             heed = log_probabilities(rows[0], tokens) - log_probabilities(untold, tokens)
             guided = scores + state.guidance * heed.clip(-_MOST_HEED, _MOST_HEED)
             scores = guided - np.logaddexp.reduce(guided) + np.logaddexp.reduce(scores)
-        if form.blank.kind == "sentence" and not form.blank.rewrite:
+        if form.blank.kind == "sentence" and len(state.weights) > 1:
             scores += _BREVITY * state.tokens * self._classes.stop[tokens]
         elif form.blank.kind == "phrase" and not pressed and end > -_PLAUSIBLE:
             end += (_CROWDED_BREVITY if form.crowded else _BREVITY) * state.tokens

@@ -59,6 +59,16 @@ def prompt_for(lead: Lead) -> Prompt:
     return Prompt([system, *examples, question], opening)
 
 
+def answer_for(lead: Lead, fill: str) -> str:
+    """What the model should write after the prompt's opening, if this is the right fill."""
+    before, after = lead.sides
+    if lead.blank.kind in ("word", "phrase"):
+        fill += sentence_around(before, fill, after)[1]
+    elif in_speech(before):
+        fill += '"'
+    return " " * before.endswith(" ") + fill
+
+
 def in_speech(before: str) -> bool:
     """Whether a quotation is open at the end of the text, which has straight quotation marks."""
     return before.rpartition("\n")[2].count('"') % 2 == 1
@@ -127,12 +137,9 @@ def _quoted(text: str) -> str:
 
 
 def _example(before: str, answer: str, after: str, blank: OpenBlank, *notes: str) -> list[str]:
-    question, opening = _turn(Lead(Window((before, after), (blank,), 1, notes)))
-    if blank.kind in ("word", "phrase"):
-        answer += sentence_around(before, answer, after)[1]
-    elif in_speech(before):
-        answer += '"'
-    return [question, opening + (" " if before.endswith(" ") and opening else "") + answer]
+    lead = Lead(Window((before, after), (blank,), 1, notes))
+    question, opening = _turn(lead)
+    return [question, opening + answer_for(lead, answer)]
 
 
 def _rewritten(text: str, answer: str, *qualities: str, rewrite: Rewrite | None = None, wish: str = "") -> list[str]:

@@ -81,6 +81,12 @@ class OpenBlank:
         return bool(rewrite and rewrite.keep_claims and self.steered and not (rewrite.goal or self.instruction))
 
     @property
+    def bridges(self) -> bool:
+        """Whether it is a missing sentence or paragraph of the kind that a chat model's adapter is trained on."""
+        wishes = self.rewrite or self.like or self.told or self.tone.samples
+        return self.kind in ("sentence", "paragraph") and not wishes
+
+    @property
     def steered(self) -> bool:
         return bool(self.target or self.tone)
 
@@ -244,7 +250,9 @@ class Prose:
         earlier = self.before(blank.index, fills, limits.DRAFT_CHARACTERS).removesuffix(left)
         later = self.after(blank.index, fills, limits.DRAFT_CHARACTERS)[len(right) :]
         passages = bearing(split_passages(earlier) + split_passages(later), wanted, _PASSAGES_CHARACTERS)
-        return replace(window, notes=(*entries, *passages), earlier=_steady(earlier, self._profile.earlier_characters))
+        return replace(
+            window, notes=(*entries, *passages), earlier=steady(earlier, self._profile.earlier_characters, _STRIDE)
+        )
 
     def continues(self, blank: OpenBlank, earlier: OpenBlank, locked: Mapping[int, str]) -> bool:
         """Whether two blanks share a sentence, so that one's fill must be chosen for the other's."""
@@ -253,9 +261,9 @@ class Prose:
         return inside and len(sentence_spans(f"X{gap}X")) == 1
 
 
-def _steady(text: str, budget: int) -> str:
-    """At most `budget` characters from the end. Their start moves in long strides, so that typing seldom shifts it."""
-    start = math.ceil(max(0, len(text) - budget) / _STRIDE) * _STRIDE
+def steady(text: str, budget: int, stride: int) -> str:
+    """At most `budget` characters from the end. Their start moves in strides, so that typing seldom shifts it."""
+    start = math.ceil(max(0, len(text) - budget) / stride) * stride
     return text[start:].partition(" ")[2] if start else text
 
 

@@ -1,4 +1,4 @@
-"""A chat model as an infiller. It is prompted, and has no training of Inkfill's own."""
+"""A chat model as an infiller. It is prompted, and may have an adapter for missing sentences and paragraphs."""
 
 from core.infillers.loader import Loader
 from core.infillers.registry import Source
@@ -9,5 +9,6 @@ from core.networks.fetching import fetched
 
 
 def load(source: Source, loader: Loader) -> ChatModel:
-    files = fetched(source.base)
-    return ChatModel(ChatVocabulary(files), choose_runtime(files, loader.settings), files.version)
+    files = fetched(source.base, source.adapter)
+    runtime = choose_runtime(files, loader.settings)
+    return ChatModel(ChatVocabulary(files), runtime, files.version, adapted=bool(source.adapter))

@@ -94,6 +94,8 @@ class Chat(Protocol):
 
     version: str
     runtime: str
+    adapted: bool
+    """Whether it has an adapter for missing sentences. A prompt that ends with `~token` switches that on."""
 
     @property
     def vocabulary(self) -> ChatTokens: ...

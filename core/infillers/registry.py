@@ -119,9 +119,7 @@ def identify(model: str) -> Source:
         )
     if name in FAMILIES and base:
         return Source(name, base)
-    folder = shipped(model) if model in FAMILIES else Path(model)
-    if (folder / FILE_NAME).is_file():
-        adapter = Adapter.open(folder / FILE_NAME)
+    if adapter := _adapter_in(shipped(model) if model in FAMILIES else Path(model)):
         if adapter.family not in FAMILIES:
             raise InkfillError(f"{model} is a model of the family {adapter.family}, which this version does not have.")
         return Source(adapter.family, adapter.base, adapter)
@@ -140,8 +138,12 @@ def identify(model: str) -> Source:
 
 def is_prompted(model: str) -> bool:
     """Whether the name is of a model that follows prompts. These are the slow ones. Nothing is downloaded."""
-    family = FAMILIES.get(model.partition(":")[0])
-    return family.profile.prompted if family else model in (CAREFUL_MODEL, SERVER_MODEL)
+    if model in (CAREFUL_MODEL, SERVER_MODEL):
+        return True
+    name = model.partition(":")[0]
+    if name not in FAMILIES and (adapter := _adapter_in(Path(model))):
+        name = adapter.family
+    return name in FAMILIES and FAMILIES[name].profile.prompted
 
 
 def lacks_weights(model: str) -> bool:
@@ -156,6 +158,10 @@ def gradient_module(family: str) -> str:
     raise InkfillError(
         f"A {family} model keeps no history for gradient steering to shift. Use the method guided, or one of {able}."
     )
+
+
+def _adapter_in(folder: Path) -> Adapter | None:
+    return Adapter.open(folder / FILE_NAME) if (folder / FILE_NAME).is_file() else None
 
 
 def shipped(family: str) -> Path:

@@ -16,6 +16,7 @@ from filelock import FileLock, Timeout
 
 from core.base.errors import InkfillError
 from core.base.waiting import waiting_for
+from core.networks.adapter import Adapter
 from core.networks.hub import CHAT_FILES, ModelFiles, find
 
 _SMALL_FILES = ["config.json", "tokenizer.json"]
@@ -25,12 +26,12 @@ _CHUNK_BYTES = 2**20
 _SHA256_DIGITS = 64
 
 
-def fetched(name: str) -> ModelFiles:
+def fetched(name: str, adapter: Adapter | None = None) -> ModelFiles:
     """The model's files, after downloading whatever is missing."""
     if not is_fetched(name):
         with waiting_for(f"Downloading the model {name}. This happens once, and can take a few minutes."):
             deque(fetch(name), maxlen=0)
-    return ModelFiles(name)
+    return ModelFiles(name, adapter)
 
 
 def is_fetched(name: str) -> bool:

@@ -5,16 +5,19 @@ about four digits. The backward pass uses 8-bit integers, scaled for each row, s
 scripts/bench_packing.py measures what the packing gains.
 """
 
+import math
 from functools import cached_property
 from typing import Any
 
 import torch
+from scipy.linalg import hadamard
 from torch import Tensor, nn
 from transformers.pytorch_utils import Conv1D
 
 _LEAST_WEIGHTS = 2**16
 _WEIGHT_STEPS = 63  # AVX2 adds pairs of products in 16 bits, which full 8-bit weights would overflow.
 _ZERO = 128
+_BLOCK = 64
 # A layer with over this many outputs for each input is taken to be the vocabulary's output layer.
 _VOCABULARY_RATIO = 8
 
@@ -43,6 +46,21 @@ class _Bytes:
         return product.view(*x.shape[:-1], -1).mul_(scales)
 
 
+class _MixedBytes(_Bytes):
+    """Rotates blocks of channels first, as `chat/onnx_graph.py` does, so that no channel stands out from its row."""
+
+    def __init__(self, weight: Tensor) -> None:
+        block = math.gcd(weight.shape[1], _BLOCK)
+        self._rotation = torch.from_numpy(hadamard(block) / block**0.5).float()
+        super().__init__(self._mixed(weight.contiguous().float()))
+
+    def __call__(self, x: Tensor) -> Tensor:
+        return super().__call__(self._mixed(x))
+
+    def _mixed(self, rows: Tensor) -> Tensor:
+        return (rows.reshape(-1, len(self._rotation)) @ self._rotation).view(rows.shape)
+
+
 def _scales(rows: Tensor, steps: int) -> Tensor:
     return rows.abs().amax(-1, keepdim=True).clamp_min_(1e-30) / steps
 
@@ -56,7 +74,7 @@ class Packed(nn.Module):
         self.weight, self.bias = weight.detach(), None if bias is None else bias.detach()
 
     @cached_property
-    def forwards(self) -> _Halves:
+    def forwards(self) -> _Halves | _Bytes:
         return _Halves(self.weight, self.bias)
 
     @cached_property
@@ -71,6 +89,22 @@ class Packed(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return _Product.apply(x, self) if x.requires_grad else self.forwards(x)
+
+
+class PackedInBytes(Packed):
+    """The same with 8-bit integers in both directions, for a model that is too large and too slow in 16 bits."""
+
+    @cached_property
+    def forwards(self) -> _Bytes:
+        return _MixedBytes(self.weight)
+
+    @cached_property
+    def backwards(self) -> _Bytes:
+        return _MixedBytes(self.weight.T)
+
+    def forward(self, x: Tensor) -> Tensor:
+        product = super().forward(x)
+        return product if self.bias is None else product + self.bias
 
 
 class _Product(torch.autograd.Function):
@@ -96,3 +130,10 @@ def pack(model: nn.Module) -> None:
             if isinstance(layer, nn.Linear | Conv1D) and packable(layer.weight):
                 weight = layer.weight.T if isinstance(layer, Conv1D) else layer.weight
                 setattr(parent, name, Packed(weight, layer.bias))
+
+
+def pack_in_bytes(model: nn.Module) -> None:
+    """Replaces all the linear layers of a frozen model on the CPU, whatever the precision of their weights."""
+    for name, layer in list(model.named_modules()):
+        if isinstance(layer, nn.Linear):
+            model.set_submodule(name, PackedInBytes(layer.weight, layer.bias))

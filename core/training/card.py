@@ -21,7 +21,7 @@ def write_card(
     history: History,
     summary: str | None,
 ) -> None:
-    _plot(history).savefig(folder / "loss.png", dpi=110)
+    plot_losses(history).savefig(folder / "loss.png", dpi=110)
     tokens, bits = history.validation[history.best]
     shares = sum(source.share for source in sources)
     rows = "\n".join(f"| `{s.name}` | {len(s.texts):,} | {s.share / shares:.0%} |" for s in sources)
@@ -69,7 +69,7 @@ def _command(plan: TrainingPlan) -> str:
     return shlex.join(parts)
 
 
-def _plot(history: History) -> Figure:
+def plot_losses(history: History) -> Figure:
     figure = Figure(figsize=(6, 3.4), layout="constrained")
     axes = figure.subplots()
     stretches = np.array_split(np.array(history.training), min(len(history.training), 40))

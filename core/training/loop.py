@@ -9,7 +9,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import torch
 from accelerate import Accelerator
@@ -21,7 +21,7 @@ from core.base.atomic import replacing
 from core.base.errors import InkfillError
 from core.networks.packed import pack
 from core.text.template import Example
-from core.training.data import BATCH, BATCHES_A_STEP, Examples
+from core.training.data import BATCH, BATCHES_A_STEP
 
 CHECKPOINT = "resume.safetensors"
 RANK = 16
@@ -68,6 +68,11 @@ class Trainable(nn.Module):
         raise NotImplementedError
 
 
+class Batches(Protocol):
+    def step(self, step: int) -> list[list[Example]]:
+        """The batches of a step. They depend on nothing but its number, so that a run can resume."""
+
+
 @dataclass(frozen=True)
 class Schedule:
     tokens: int
@@ -108,7 +113,7 @@ def characters(examples: Sequence[Example]) -> int:
 def train(
     accelerator: Accelerator,
     model: Trainable,
-    examples: Examples,
+    examples: Batches,
     held_out: list[list[Example]],
     schedule: Schedule,
     folder: Path,

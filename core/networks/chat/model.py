@@ -17,7 +17,8 @@ _LITTLE = 150  # a prompt with no more tokens of its own than this gives way to 
 
 
 class ChatModel:
-    def __init__(self, vocabulary: ChatVocabulary, runtime: ChatRuntime, version: str) -> None:
+    def __init__(self, vocabulary: ChatVocabulary, runtime: ChatRuntime, version: str, adapted: bool = False) -> None:
+        self.adapted = adapted
         self.vocabulary, self.version, self.runtime = vocabulary, version, runtime.name
         self._runtime = runtime
         self._prompts: list[tuple[np.ndarray, Saved]] = []  # the latest first

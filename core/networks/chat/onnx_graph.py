@@ -4,6 +4,8 @@ A few channels of such a model hold values far larger than the rest, which one s
 input is first mixed, a block of channels at a time, by a Hadamard matrix. That is a rotation, and the weights get the
 same one, so the product is unchanged but no channel stands out (the idea is QuaRot's, Ashkboos et al., 2024).
 
+An adapter's factors are inputs of the graph, so one conversion serves the model with any adapter or with none.
+
 Shapes: R rows, C places in the cache, H heads of keys, G heads of queries for each of those, d the width of a head.
 """
 
@@ -21,6 +23,7 @@ from scipy.linalg import hadamard
 from transformers import AutoConfig, AutoModel
 
 from core.base.errors import InkfillError
+from core.networks.chat.adaptation import adaptable
 from core.networks.hub import ModelFiles
 from core.networks.t5.onnx_graph import quantise
 
@@ -57,6 +60,7 @@ class _Builder:
         self._group = config.num_attention_heads // self._heads
         self._width = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
         self._rotations: dict[int, str] = {}
+        self._adaptable, self._gate = adaptable(files.config), self._input("gate", TensorProto.FLOAT)  # [R, 1]
 
     def weight(self, name: str) -> torch.Tensor:
         with safe_open(self._file_of[name], "pt") as file:
@@ -126,11 +130,11 @@ class _Builder:
         rotation = hadamard(block, np.float32) / np.float32(block**0.5)
         if block not in self._rotations:
             self._rotations[block] = self._constant(rotation)
-        x = self._reshape(self._node("MatMul", self._reshape(x, -1, block), self._rotations[block]), -1, inputs)
-        peak = self._node("ReduceMax", self._node("Abs", x), self._constant([-1], np.int64))
+        mixed = self._reshape(self._node("MatMul", self._reshape(x, -1, block), self._rotations[block]), -1, inputs)
+        peak = self._node("ReduceMax", self._node("Abs", mixed), self._constant([-1], np.int64))
         peak = self._node("Max", peak, self._constant(1e-12))  # [R, 1]
         step, zero = self._constant(1 / 127), self._constant(128, np.uint8)
-        rows = self._node("QuantizeLinear", self._node("Div", x, peak), step, zero)
+        rows = self._node("QuantizeLinear", self._node("Div", mixed, peak), step, zero)
         products = []
         for name in names:
             values, scales = zip(
@@ -144,8 +148,17 @@ class _Builder:
             product = self._node("Mul", self._node("MatMulIntegerToFloat", *operands, domain=_MICROSOFT), peak)
             if f"{name}.bias" in self._file_of:
                 product = self._node("Add", product, self._constant(self.weight(f"{name}.bias").float().numpy()))
+            if name in self._adaptable:
+                product = self._node("Add", product, self._change(x, name, inputs, sum(map(len, scales))))
             products.append(product)
         return products
+
+    def _change(self, x: str, name: str, inputs: int, outputs: int) -> str:
+        """What the adapter adds to a layer's output."""
+        down = self._input(f"{name}.down", TensorProto.FLOAT, ["rank", inputs])
+        up = self._input(f"{name}.up", TensorProto.FLOAT, ["rank", outputs])
+        narrow = self._node("FusedMatMul", x, down, transB=1, domain=_MICROSOFT)
+        return self._node("MatMul", self._node("Mul", narrow, self._gate), up)
 
     def _stored(self, values: np.ndarray) -> str:
         """An int8 matrix, written beside the graph, since a graph itself cannot pass 2 GB."""

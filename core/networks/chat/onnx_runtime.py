@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from core.base.settings import Settings
+from core.networks.chat.adaptation import changes, unmarked
 from core.networks.chat.runtime import Saved
 from core.networks.converted import converted
 from core.networks.hub import ModelFiles
 from core.networks.t5.onnx_runtime import open_session
 
-GRAPH_VERSION = 1
+GRAPH_VERSION = 2
 """Part of the converted folder's name. Raise it with any change to `onnx_graph`."""
 
 _GROWTH = 128  # places are added to the cache in steps of this many; attention pays for the empty ones too
@@ -19,7 +20,7 @@ _MASKED = np.float32(-1e9)
 
 
 def converted_name(files: ModelFiles) -> str:
-    return f"{files.version}-chat-{GRAPH_VERSION}"
+    return f"{files.base_version}-chat-{GRAPH_VERSION}"
 
 
 def prepare(files: ModelFiles, cache: Path) -> Path:
@@ -45,6 +46,14 @@ class OnnxChat:
             for each in self._session.get_inputs()
             if each.name.startswith("cache")
         }
+        # Zeros stand for the factors of a layer that no adapter changes.
+        self._factors = {
+            each.name: np.zeros((1, each.shape[1]), np.float32)
+            for each in self._session.get_inputs()
+            if each.name.endswith((".down", ".up"))
+        }
+        for name, (down, up) in changes(files).items():
+            self._factors |= {f"{name}.down": down, f"{name}.up": np.ascontiguousarray(up.T)}
         self._group = files.config["num_attention_heads"] // len(self._cache["cache0"])
         self._used = self._places = 0
 
@@ -54,14 +63,16 @@ class OnnxChat:
             self._move(self._cache.values(), used + rows)
         mask = np.full((rows, self._places + rows), _MASKED)
         mask[:, :used][sees[:, :used]] = mask[:, self._places :][sees[:, used:]] = 0
+        ids, gate = unmarked(tokens)
         inputs = {
-            "x": self._embeddings[tokens].astype(np.float32),
+            "x": self._embeddings[ids].astype(np.float32),
+            "gate": gate,
             "mask": np.tile(mask, (self._group, 1)),
             "positions": positions.astype(np.float32)[:, None, None],
             "parts": np.array([self._places, rows], np.int64),
             "wanted": wanted.astype(np.int64),
         }
-        log_probabilities, *entries = self._session.run(None, inputs | self._cache)
+        log_probabilities, *entries = self._session.run(None, inputs | self._factors | self._cache)
         for cache, entry in zip(self._cache.values(), entries, strict=True):
             cache[:, used : used + rows] = entry
         self._used += rows

@@ -26,7 +26,7 @@ class ChatRuntime(Protocol):
     def run(self, tokens: np.ndarray, positions: np.ndarray, sees: np.ndarray, wanted: np.ndarray) -> np.ndarray:
         """Adds R tokens to a cache of T, and gives the log-probabilities [wanted, V] of what follows some of them.
 
-        `sees` [R, T + R] says which tokens each may attend to.
+        `sees` [R, T + R] says which tokens each may attend to. A token given as `~token` is computed with the adapter.
         """
 
     def save(self, places: np.ndarray) -> Saved:

@@ -62,6 +62,8 @@ class TokenTree:
 
     def _place(self, parent: int, token: int, wanted: bool) -> int:
         """The token's node. If what follows it is `wanted`, one that was computed without that is made again."""
+        if parent != ROOT and self._tokens[parent] < 0:  # once the adapter is on, it stays on
+            token = ~token
         node = self._children.get((parent, token))
         if node is None or (wanted and node < self._computed and node not in self._likely):
             node = len(self._tokens)
