@@ -2,7 +2,7 @@
 
     python -m scripts.train_chat_adapter assets/models/lm/examples.jsonl OUT
 
-It writes the adapter and its loss plot to OUT. OUT/readings takes about 8 GB, and can be deleted afterwards.
+It writes the adapter and its loss plot to OUT. OUT/readings takes about 6 GB, and can be deleted afterwards.
 """
 
 import sys

@@ -9,6 +9,7 @@ from threading import Event
 
 import numpy as np
 
+from core.base.schema import Kind
 from core.decoding import sampler
 from core.decoding.chat_form import ChatForm, token_classes
 from core.decoding.chat_steps import ChatSteps, State, log_probability
@@ -31,6 +32,8 @@ _TONE_GUIDANCE = 0.3  # for a typed tone, for each nat of push
 # The prompt does most of the steering, and a push jams tone words in. So it is slight until relevance nears its top.
 _MOST_PUSH, _FULL_PUSH, _STEEPNESS = 3.5, 5.0, 4
 _REWRITE_TEMPERATURE = 0.6
+# The adapter spreads its probability as widely as writers differ, and its less likely fills often make no sense.
+_ADAPTED_TEMPERATURES: dict[Kind, float] = {"sentence": 0.35, "paragraph": 0.3}
 _LEAST_CLUNG_LETTERS = 4  # shorter words carry few facts, and must be free to suit the new wording
 _LATER_LEAD = 0.7
 _OUT_OF_PLACE = 8.0  # nats below the likeliest fill that was drawn
@@ -138,7 +141,8 @@ class ChatProposer:
             move = steps.begin(State(form, weights, nodes, effort.hurry, guidance))
             bias = partial(self._bias, ask, form.rules.before) if blank.steered else None
             starts.append(Start(steps, move, form, bias, -_LATER_LEAD * rank))
-        temperature = _REWRITE_TEMPERATURE if blank.rewrite else self.profile.temperatures[blank.kind]
+        temperatures = _ADAPTED_TEMPERATURES if self._adapts(blank) else self.profile.temperatures
+        temperature = _REWRITE_TEMPERATURE if blank.rewrite else temperatures[blank.kind]
         budget = effort.count * (_BUDGET[blank.kind] + 3 * len(blank.like.split()))
         return Search(
             starts, effort.count, classes.pieces, temperature, effort.random, effort.hurry, budget, effort.likeliest

@@ -8,6 +8,7 @@ network of its own, which has `own_tokens`, is trained by `trainable(source, tex
 
 from dataclasses import dataclass
 from importlib.resources import files
+from os.path import isfile
 from pathlib import Path
 
 from core.base.errors import InkfillError
@@ -161,7 +162,8 @@ def gradient_module(family: str) -> str:
 
 
 def _adapter_in(folder: Path) -> Adapter | None:
-    return Adapter.open(folder / FILE_NAME) if (folder / FILE_NAME).is_file() else None
+    """`Path.is_file` would fail on a name that is too long for a file."""
+    return Adapter.open(folder / FILE_NAME) if isfile(folder / FILE_NAME) else None
 
 
 def shipped(family: str) -> Path:

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 from functools import cached_property
+from os.path import isdir
 from pathlib import Path
 from typing import Any
 
@@ -63,7 +64,7 @@ def read_config(folder: Path, name: str) -> dict[str, Any]:
 
 def find(name: str, patterns: list[str], also: Sequence[str] = ()) -> Path:
     """The folder that `name` is, or the folder that the hub model's files are downloaded to."""
-    return Path(name) if Path(name).is_dir() else download(name, patterns, also)
+    return Path(name) if isdir(name) else download(name, patterns, also)
 
 
 def _holds(folder: Path, patterns: list[str]) -> bool:

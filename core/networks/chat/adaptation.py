@@ -1,7 +1,7 @@
 """A chat model's adapter, which is switched on token by token.
 
 It changes only the tokens of an answer, and the prompt is read without it. So one reading of a draft serves every kind
-of blank, and training needs no gradient for the prompt. The idea is that of activated LoRA (Greenewald et al., 2025).
+of blank, and training needs no gradient for the prompt. The idea is that of activated LoRA (arXiv:2504.12397).
 
 A token that is to be computed with the adapter is given as `~token`, which is negative.
 """

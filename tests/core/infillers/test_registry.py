@@ -78,3 +78,9 @@ def test_the_default_model_imports_no_other_family(pytestconfig):
     )
     done = subprocess.run([sys.executable, "-c", program], cwd=pytestconfig.rootpath, capture_output=True, text=True)
     assert done.stdout.strip() == "set()", done.stderr
+
+
+def test_a_name_too_long_for_a_file_is_refused_in_words():
+    assert not registry.is_prompted("a" * 300)
+    with pytest.raises(InkfillError, match="is not a folder"):
+        identify("a" * 300)
