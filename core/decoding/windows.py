@@ -83,8 +83,12 @@ class OpenBlank:
     @property
     def bridges(self) -> bool:
         """Whether it is a missing sentence or paragraph of the kind that a chat model's adapter is trained on."""
-        wishes = self.rewrite or self.like or self.told or self.tone.samples
-        return self.kind in ("sentence", "paragraph") and not wishes
+        return self.kind in ("sentence", "paragraph") and not (self.rewrite or self.like or self.wishful)
+
+    @property
+    def wishful(self) -> bool:
+        """Whether the writer asks for something of their own, in words or by an attribute made of their examples."""
+        return self.told or bool(self.tone.samples)
 
     @property
     def steered(self) -> bool:

@@ -3,6 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import zip_longest
 from typing import Any
 
 from pydantic import BaseModel
@@ -49,7 +50,9 @@ def answer(engine: Engine, cases: Iterable[Case], model: str, **settings: Any) -
 
 def blind_sheet(systems: Iterable[Sequence[Answer]]) -> Iterator[dict[str, Any]]:
     """Each request with every system's distinct candidates. They are ordered by a hash, which hides their source."""
-    for answers in zip(*systems, strict=True):
+    for answers in zip_longest(*systems):
+        if not all(each and each.request == answers[0].request for each in answers):
+            raise InkfillError("The systems must have answered the same requests, in the same order.")
         shown = {_id(each, text): text for each in answers for text in [*_texts(each), *_texts(each, False)[:1]]}
         asked = {name: value for name, value in answers[0].request.items() if name != "draft"}
         draft = answers[0].request["draft"][-2 * _NEARBY_CHARACTERS :]

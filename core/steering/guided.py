@@ -123,7 +123,8 @@ class WindowColumn:
             random = np.random.default_rng([request.seed, blank.index, attempt, nearby])
         sliders = request.sliders
         cling = sliders.cling / force * blank.retones
-        thinned = self._prompted and blank.kind == "sentence" and not (blank.rewrite or blank.told or request.beams)
+        # The likeliest fills are those that heed a wish least, so a blank with one keeps all its draws.
+        thinned = self._prompted and blank.kind == "sentence" and not (blank.rewrite or blank.wishful or request.beams)
         likeliest = max(_MEASURED_SENTENCES, request.candidates) if thinned else None
         effort = Effort(count, random, sliders.push * force, sliders.tolerance * force, hurry, cling, likeliest)
         leads = tuple(Lead(self._windows[each.window], each.fills, each.trace) for each in self.result.candidates)

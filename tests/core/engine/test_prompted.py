@@ -4,6 +4,7 @@ from threading import Event
 
 import pytest
 
+from core.attributes.tone import Tone
 from core.base.errors import InkfillError
 from core.base.lru import empty_caches
 from core.base.schema import FillRequest
@@ -147,6 +148,12 @@ def test_a_rewrite_clings_to_the_writers_words_only_if_just_the_tone_is_to_chang
 def test_only_the_likeliest_of_plain_sentences_are_wanted(engine, script, ending, candidates, likeliest):
     engine.fill(request(f"We ate out. {ending}", candidates=candidates))
     assert script.efforts[0].likeliest == likeliest
+
+
+def test_every_draw_is_ranked_for_an_attribute_made_of_the_writers_examples(engine, script, monkeypatch):
+    monkeypatch.setattr("core.engine.brief.describe", lambda *_: Tone(("mine",), samples=("It fell like snow.",)))
+    engine.fill(request("We ate out. [sentence]", attributes=["sentiment:positive"]))
+    assert [effort.likeliest for effort in script.efforts[:2]] == [5, None]
 
 
 def test_a_link_and_a_list_marker_survive_a_rewrite(engine, script):

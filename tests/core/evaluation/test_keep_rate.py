@@ -39,6 +39,14 @@ def test_the_sheet_does_not_tell_which_system_wrote_what():
     assert sorted(each["text"][24:] for each in row["candidates"]) == ["[[Ann]].", "[[Bo]].", "[[Cy]].", "[[me]]."]
 
 
+def test_systems_that_answered_different_requests_are_refused():
+    given = answered(["me"], ["Ann"])
+    for other in ([], [given, given], [given.model_copy(update={"request": {"draft": "Ask ___."}})]):
+        for systems in ([[given], other], [other, [given]]):
+            with pytest.raises(InkfillError, match="the same requests"):
+                list(blind_sheet(systems))
+
+
 def test_the_first_candidate_is_the_steered_one_and_a_refusal_is_a_miss():
     given = answered(["Ann"], ["Bo", "Ann"])
     figures = count([given, given.model_copy(update={"result": None})], labels([[given]], "Ann")).figures
