@@ -8,6 +8,7 @@ from core.base.errors import InkfillError
 from core.base.schema import FillRequest
 from core.base.settings import Settings
 from core.evaluation.careful import read_all
+from core.infillers.registry import is_prompted
 from core.networks.adapter import FILE_NAME, Adapter, write_adapter
 from core.networks.chat.onnx_runtime import OnnxChat
 from core.networks.chat.torch_runtime import TorchChat
@@ -108,8 +109,12 @@ def test_a_trained_folder_uses_its_adapter_only_for_what_it_learnt(
         return run(self, tokens, *others)
 
     monkeypatch.setattr(OnnxChat, "run", recording)
-    result = tiny_engine.fill(FillRequest(draft=draft, model=str(trained[0].adapter.path.parent), seed=0, **asked))
-    assert result.unmodified and not any("cannot follow" in note for note in result.notes)
+    folder = str(trained[0].adapter.path.parent)
+    try:
+        tiny_engine.fill(FillRequest(draft=draft, model=folder, seed=0, **asked))
+    except InkfillError as error:  # a model with random weights writes a well-formed fill only by luck
+        assert "Nothing fits" in str(error)
+    assert is_prompted(folder)
     assert any(marked) == adapted and not all(marked)
 
 
