@@ -187,13 +187,19 @@ class Filling:
             return {"Relevance is 0, so steering changed nothing and the columns are the same.": []}
         if unmodified.fills == steered.fills:
             met = (steered.relevance or 0) >= 0.5
-            why = "The unmodified one already has the attribute." if met else "Try more relevance or less fluency."
+            why = "The unmodified one already has the attribute." if met else f"{self._remedy()}."
             return {f"Steering changed nothing in the best candidate. {why}": []}
         if weak := [index for index in pushed if steered.relevances.get(index, 1.0) < _WEAK]:
             short = any(self._brief.blanks[index].kind in ("word", "phrase") for index in weak)
-            advice = "Try more relevance" + (", or blank more words." if short else ".")
+            advice = self._remedy() + (", or blank more words." if short else ".")
             return {f"Steering did little for {numbered(weak)}. {advice}": weak}
         return {}
+
+    def _remedy(self) -> str:
+        """What the writer can still do to steer harder. A slider that is at its end is no help."""
+        if self._request.relevance < 1:
+            return "Try more relevance"
+        return "Try less fluency" if self._request.fluency > 0 else "Try again"
 
     def _result(self, notes: list[str], seconds: float) -> FillResult:
         brief, request, done = self._brief, self._request, self.done

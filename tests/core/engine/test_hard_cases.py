@@ -123,6 +123,16 @@ def test_equal_columns_are_explained(fill):
     assert "Steering changed nothing" in result.notes[0]
 
 
+@pytest.mark.parametrize(
+    ("relevance", "fluency", "advice"),
+    [(0.6, 0.5, "Try more relevance"), (1, 0.5, "Try less fluency"), (1, 0, "Try again")],
+)
+def test_advice_names_only_a_slider_that_can_still_move(fill, monkeypatch, relevance, fluency, advice):
+    monkeypatch.setattr("core.engine.filling._WEAK", 1.1)  # so every fill counts as off target
+    result = fill("The concert felt ___.", attributes=NEGATIVE, relevance=relevance, fluency=fluency)
+    assert result.notes == [f"Steering did little for blank 1. {advice}, or blank more words."]
+
+
 def test_asking_again_gives_new_candidates(fill):
     results = [fill("She opened the box and found ___.", seed=None) for _ in range(5)]
     assert len({result.seed for result in results}) == 5
