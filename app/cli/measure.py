@@ -51,11 +51,11 @@ def neutral(drafts: Data) -> None:
 
 
 @commands.command()
-def sliders(drafts: Data) -> None:
+def sliders(drafts: Data, model: str = DEFAULT_MODEL) -> None:
     """Each slider's own score over its range."""
     from core.evaluation.steering import measure_sliders
 
-    print_report(measure_sliders(common.open_engine(), texts_of(drafts)))
+    print_report(measure_sliders(common.open_engine(), texts_of(drafts), model))
 
 
 @commands.command()

@@ -7,7 +7,7 @@ from random import Random
 from statistics import fmean
 from typing import Any
 
-from core.base.schema import Candidate, FillRequest, FillResult
+from core.base.schema import DEFAULT_MODEL, Candidate, FillRequest, FillResult
 from core.engine.engine import Engine
 from core.evaluation.judges import perplexity, polarities
 from core.evaluation.report import EvaluationReport, pick, share
@@ -79,12 +79,13 @@ def measure_neutral(engine: Engine, drafts: Sequence[str]) -> EvaluationReport:
     return report
 
 
-def measure_sliders(engine: Engine, drafts: Sequence[str]) -> EvaluationReport:
+def measure_sliders(engine: Engine, drafts: Sequence[str], model: str = DEFAULT_MODEL) -> EvaluationReport:
     """Each slider over its range with the other at its default: the mean of its own score over the steered column."""
     report = EvaluationReport({"drafts": len(drafts)})
     for slider in ("relevance", "fluency"):
         for value in _SLIDER_STOPS:
-            requests = [_ask(draft, POLARITIES[i % 2], i, **{slider: value}) for i, draft in enumerate(drafts)]
+            settings = {slider: value, "model": model}
+            requests = [_ask(draft, POLARITIES[i % 2], i, **settings) for i, draft in enumerate(drafts)]
             columns = [engine.fill(request).steered for request in requests]
             report.figures[f"{slider} at {value}"] = fmean(getattr(each, slider) for c in columns for each in c)
             report.figures[f"{slider} at {value}, best candidate"] = fmean(getattr(c[0], slider) for c in columns)
