@@ -25,6 +25,7 @@ _USUAL = Sliders(DEFAULT_RELEVANCE, DEFAULT_FLUENCY)
 _ON_TARGET = 0.6
 _TASTE = 3.0  # the scale of the feature `relevance`, in multiples of which a taste is given
 _CLOSENESS = 2.0  # what the fluency slider adds to the weight of a rewrite's closeness, from one end to the other
+_SMOOTHNESS = 4.0  # the weight of a fill's mean log-probability, for each unit of fluency above the default
 
 
 @cache
@@ -95,6 +96,8 @@ class FittedRanker:
             return known.prompted + weights["facts"] * values["facts"]
         if blank.rewrite:
             score += _CLOSENESS * (self._sliders.fluency - DEFAULT_FLUENCY) * values["closeness"]
+        elif blank.target:  # a weaker push alone changes little, since the prompt does most of the steering
+            score += _SMOOTHNESS * max(0.0, self._sliders.fluency - DEFAULT_FLUENCY) * known.plain / known.tokens
         if blank.target:
             if not values.get("facts"):  # a taste is no reason to offer a rewrite that changes a fact
                 relevance += _TASTE * liked
