@@ -157,15 +157,24 @@ def _retold(fill: str, context: str) -> int:
 
 
 def choose(ranked: Sequence[WindowCandidate], count: int, variety: float) -> list[WindowCandidate]:
-    """The best candidate, then the best of those that add something. Sharing a word with a chosen one costs."""
+    """The best candidate, then the best of those that add something. Sharing a word with a chosen one costs.
+
+    One that differs from a chosen one only in punctuation or capitals is taken last, whatever its score.
+    """
     chosen: list[WindowCandidate] = []
     used: Counter[tuple[int, str]] = Counter()
     left = {each: _marks(each) for each in ranked}
     while left and len(chosen) < count:
-        best = max(left, key=lambda each: each.score - variety * sum(used[m] * w for m, w in left[each].items()))
+        said = set(map(_wording, chosen))
+        rivals = [each for each in left if _wording(each) not in said] or list(left)
+        best = max(rivals, key=lambda each: each.score - variety * sum(used[m] * w for m, w in left[each].items()))
         chosen.append(best)
         used.update(left.pop(best).keys())
     return chosen
+
+
+def _wording(each: WindowCandidate) -> tuple[int, tuple[str, ...]]:
+    return each.window, tuple(" ".join(words(fill)) for fill in each.fills)
 
 
 def _marks(each: WindowCandidate) -> dict[tuple[int, str], float]:

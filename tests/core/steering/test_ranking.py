@@ -84,3 +84,9 @@ def test_the_chosen_candidates_differ():
     candidates = [WindowCandidate(0, (fill,), score) for fill, score in scores.items()]
     assert [each.fills[0] for each in choose(candidates, 2, variety=2.0)] == ["very cold", "tiny"]
     assert [each.fills[0] for each in choose(candidates, 2, variety=0.0)] == ["very cold", "so cold"]
+
+
+def test_a_fill_that_changes_only_punctuation_or_capitals_is_chosen_last():
+    scores = {"You lost them!": 0.0, "You lost them?": -0.1, "you lost them": -0.2, "Where are they?": -50.0}
+    ranked = [WindowCandidate(0, (fill,), score) for fill, score in scores.items()]
+    assert [each.fills[0] for each in choose(ranked, 3, 2.0)] == ["You lost them!", "Where are they?", "You lost them?"]
