@@ -111,9 +111,11 @@ def test_a_trained_folder_uses_its_adapter_only_for_what_it_learnt(
     monkeypatch.setattr(OnnxChat, "run", recording)
     folder = str(trained[0].adapter.path.parent)
     try:
-        tiny_engine.fill(FillRequest(draft=draft, model=folder, seed=0, **asked))
+        result = tiny_engine.fill(FillRequest(draft=draft, model=folder, seed=0, **asked))
     except InkfillError as error:  # a model with random weights writes a well-formed fill only by luck
         assert "Nothing fits" in str(error)
+    else:
+        assert result.unmodified and not any("cannot follow" in note for note in result.notes)
     assert is_prompted(folder)
     assert any(marked) == adapted and not all(marked)
 
